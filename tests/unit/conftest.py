@@ -1,13 +1,9 @@
-import gc
 import os
 from datetime import date
 from pathlib import Path
 from unittest import mock
 
 import pytest
-
-# Pulumi's SDKs load very many objects, and by default Python would walk them many times in each deployment.
-gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True, scope="module")

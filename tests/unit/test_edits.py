@@ -2,8 +2,10 @@
 
 import copy
 
+import pulumi
 import pytest
 
+from ekspath import ClusterSpec, EksCluster
 from ekspath.testing import FakeAccount, deploy, review
 from tests.stacks import BASE, patched
 from tests.unit.cases.tuned import deployed
@@ -70,3 +72,46 @@ def test_only_a_group_that_is_to_be_created_waits_for_aws_auth(account):
     assert after.waits_for(after.one("NodeGroup", "new"), aws_auth)
     assert not after.waits_for(after.one("NodeGroup", "system"), aws_auth)
     assert after.waits_for(after.one("NodeGroup", "system"), entry)
+
+
+def system(**options):
+    return patched({"nodeGroups": {"system": options}})
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": "self-managed", "rollout": "rolling"}], ids=["managed", "rolling"])
+def test_new_tags_reach_the_template_only_with_an_edit_that_rolls_the_nodes_anyway(options):
+    def template(**more):
+        made = deploy(system(**options, **more), account).one("LaunchTemplate")
+        return made.outputs["latestVersion"], made.inputs["tagSpecifications"][0]["tags"].get("team")
+
+    account = FakeAccount()
+    assert template() == (1, None)
+    assert template(tags={"team": "red"}) == (1, None)
+    assert template(tags={"team": "red"}, disk=80) == (2, "red")
+
+
+def test_an_output_that_changes_the_template_cannot_take_a_group_off_its_pin():
+    def run(script, release):
+        def program():
+            stack = system(preBootstrap=pulumi.Output.from_input(script), image={"release": release})
+            EksCluster("eks", ClusterSpec.model_validate(stack))
+
+        return deploy(program, account, refusal_ok=True)
+
+    account = FakeAccount()
+    run("echo one", "1.36.2-20260710")
+    account.releases = 1
+    assert "pin-lost" not in run("echo one", "1.36.2-20260710").codes
+
+    refused = run("echo two", "1.36.2-20260710")
+    assert "pin-lost" in refused.codes
+    assert refused.all("NodeGroup") == []
+    assert run("echo two", "1.36.2-20260711").one("NodeGroup").inputs["launchTemplate"]["version"] == "2"
+
+
+@pytest.mark.parametrize("edit", [{"disk": 80}, {"image": {"release": "1.36.2-20260711"}}], ids=["disk", "release"])
+def test_a_held_back_managed_group_cannot_roll_and_is_offered_no_patch(account, edit):
+    account.releases = 1
+    upgrade = {"version": "1.37"}
+    assert review(system(version="1.36") | upgrade, account).codes == {"cluster-upgrades"}
+    assert review(system(version="1.36", **edit) | upgrade, account).codes == {"cluster-upgrades", "pin-lost"}

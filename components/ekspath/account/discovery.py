@@ -131,7 +131,7 @@ class Discovery:
         arns.update(
             *account.permission_sets.values(), filter(None, account.profiles.values()), self._live.made_roles.values()
         )
-        arns.update(group.role_arn for same in self._live.groups.values() for group in same)
+        arns.update(group.role_arn for group in self._live.all_groups)
         await together(inspect(arn) for arn in sorted(arns) if ":iam::" in arn)
 
     async def _stale_nodes(self, cluster: LiveCluster) -> None:
@@ -146,7 +146,7 @@ class Discovery:
         async def inspect(name: str) -> None:
             answer = await self._aws.find("eks/getNodeGroup", clusterName=cluster.name, nodeGroupName=name)
             if answer and self._is_ours(answer, self._owner.groups) and answer["status"] != "DELETING":
-                self._add(await managed_group(self._aws, answer))
+                self._add(managed_group(answer))
 
         if self._owner.groups:
             names = (await self._aws.get("eks/getNodeGroups", clusterName=cluster.name)).get("names") or ()
@@ -157,7 +157,7 @@ class Discovery:
             answer = await self._aws.find("autoscaling/getGroup", name=name)
             # Only a group that is being deleted has a status.
             if answer and not answer.get("status"):
-                self._add(await self_managed_group(self._aws, answer))
+                self._add(self_managed_group(answer))
 
         if self._owner.groups:
             # The provider's name for its listing of Auto Scaling groups.

@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from ipaddress import IPv4Network
 from typing import Self
-from urllib.parse import parse_qsl, urlencode
 
 from ekspath.spec.access import AuthMode
 from ekspath.spec.node_group import Kind
@@ -22,6 +21,8 @@ class Mark(StrEnum):
     ROLE_ARN = "ekspath:role-arn"
     RETRY_OF = "ekspath:retry-of"
     PLACED = "ekspath:placed"
+    TEMPLATE = "ekspath:template"
+    TEMPLATE_VERSION = "ekspath:template-version"
     KEY = "ekspath:key"
     CREATOR = "ekspath:creator"
     KUBERNETES = "ekspath:kubernetes"
@@ -44,20 +45,21 @@ class Owner:
 
 @dataclass(frozen=True)
 class TemplateRecord:
-    """What a launch template version was made from. As its description, it changes only together with it."""
+    """What a group's launch template was made from. The group has it as a tag, which saves reading each template."""
 
     fingerprint: str = ""
     ami_type: str = ""
     version: str = ""
     release: str = ""
+    image_id: str = ""
 
     def __str__(self) -> str:
-        return urlencode({key: value for key, value in asdict(self).items() if value})
+        return " ".join(f"{key}={value}" for key, value in asdict(self).items() if value)
 
     @classmethod
-    def parse(cls, description: str) -> Self:
-        names = {each.name for each in fields(cls)}
-        return cls(**{key: value for key, value in parse_qsl(description) if key in names})
+    def parse(cls, text: str) -> Self:
+        values = dict(word.partition("=")[::2] for word in text.split())
+        return cls(*(values.get(each.name, "") for each in fields(cls)))
 
 
 @dataclass(frozen=True)
@@ -111,14 +113,16 @@ class LiveGroup:
     subnet_ids: frozenset[str]
     role_arn: str
     tags: dict[str, str]
-    # The template's newest version, and the image in use.
     template: TemplateRecord
-    on_newest_template: bool
-    instance_tags: dict[str, str]
-    image_id: str
     # Managed groups only.
+    template_version: str = ""
     instance_types: frozenset[str] = frozenset()
     capacity: str = ""
+
+    @property
+    def roll_unfinished(self) -> bool:
+        """Tags are written before the roll starts, so they name its target."""
+        return self.tags.get(Mark.TEMPLATE_VERSION, self.template_version) != self.template_version
 
     @property
     def running(self) -> bool:
@@ -157,3 +161,7 @@ class Live:
     # The owners of a cluster and a log group that have this cluster's name and are not ours.
     foreign_cluster: str | None = None
     foreign_log_group: str | None = None
+
+    @property
+    def all_groups(self) -> list[LiveGroup]:
+        return [group for same in self.groups.values() for group in same]

@@ -1,15 +1,14 @@
-"""Reads a running group of either kind, with its launch template."""
+"""Reads a running group of either kind."""
 
 from dataclasses import replace
 
 from ekspath.account.live import LiveGroup, Mark, TemplateRecord
-from ekspath.account.lookups import Answer, Lookups, only
+from ekspath.account.lookups import Answer, only
 from ekspath.spec.node_group import Kind
 
 
-async def managed_group(aws: Lookups, answer: Answer) -> LiveGroup:
-    scaling, used = only(answer, "scalingConfigs"), only(answer, "launchTemplates")
-    template = await _template(aws, used["id"], used["version"])
+def managed_group(answer: Answer) -> LiveGroup:
+    scaling, tags = only(answer, "scalingConfigs"), answer["tags"]
     image = {"ami_type": answer["amiType"], "version": answer["version"], "release": answer["releaseVersion"]}
     return LiveGroup(
         physical_name=answer["nodeGroupName"],
@@ -20,16 +19,15 @@ async def managed_group(aws: Lookups, answer: Answer) -> LiveGroup:
         max=int(scaling["maxSize"]),
         subnet_ids=frozenset(answer["subnetIds"]),
         role_arn=answer["nodeRoleArn"],
-        tags=answer["tags"],
+        tags=tags,
+        template=replace(TemplateRecord.parse(tags.get(Mark.TEMPLATE, "")), **image),
+        template_version=only(answer, "launchTemplates").get("version", ""),
         instance_types=frozenset(answer.get("instanceTypes") or ()),
         capacity=answer["capacityType"],
-        **template | {"template": replace(template["template"], **image)},
     )
 
 
-async def self_managed_group(aws: Lookups, answer: Answer) -> LiveGroup:
-    mixed = only(only(answer, "mixedInstancesPolicies"), "launchTemplates")
-    used = only(mixed, "launchTemplateSpecifications") or only(answer, "launchTemplates")
+def self_managed_group(answer: Answer) -> LiveGroup:
     tags = {tag["key"]: tag["value"] for tag in answer["tags"]}
     return LiveGroup(
         physical_name=answer["name"],
@@ -41,17 +39,5 @@ async def self_managed_group(aws: Lookups, answer: Answer) -> LiveGroup:
         subnet_ids=frozenset(answer["vpcZoneIdentifier"].split(",")),
         role_arn=tags.get(Mark.ROLE_ARN, ""),
         tags=tags,
-        **await _template(aws, used.get("launchTemplateId") or used["id"], used["version"]),
+        template=TemplateRecord.parse(tags.get(Mark.TEMPLATE, "")),
     )
-
-
-async def _template(aws: Lookups, template_id: str, version_in_use: str) -> Answer:
-    """The fields of `LiveGroup` that come from the template's newest version."""
-    answer = await aws.find("ec2/getLaunchTemplate", id=template_id) or {}
-    tags = {each["resourceType"]: each.get("tags") for each in answer.get("tagSpecifications") or ()}
-    return {
-        "template": TemplateRecord.parse(answer.get("description") or ""),
-        "on_newest_template": version_in_use == str(int(answer.get("latestVersion") or 0)),
-        "instance_tags": tags.get("instance") or {},
-        "image_id": answer.get("imageId") or "",
-    }

@@ -49,7 +49,7 @@ def quota_exceeded(plan: Plan) -> Problems:
         )
     managed = [rollout for rollout in plan.rollouts if rollout.group.is_managed]
     # Old groups go only after the new ones are there.
-    running = sum(group.kind == "managed" for same in plan.live.groups.values() for group in same)
+    running = sum(group.kind == "managed" for group in plan.live.all_groups)
     new = sum(rollout.live is None or rollout.replaces for rollout in managed)
     if new and (quota := over(limits.MANAGED_GROUPS, running + new)):
         message = f"The cluster would have {running + new} managed groups at once, and the quota is {quota.limit}."

@@ -64,8 +64,9 @@ def addon_unavailable(addon: AddonPlan) -> Problems:
 def addon_newer(addon: AddonPlan) -> Problems:
     """EKS has a newer version of an add-on."""
     offered = addon.context.account.addon_versions.get(addon.name)
-    in_use = addon.name in addon.context.live.addons
-    if in_use and offered and addon.version and release_order(offered.newest) > release_order(addon.version):
+    live = addon.context.live.addons.get(addon.name)
+    stays = live is not None and live.version == addon.version
+    if stays and offered and addon.version and release_order(offered.newest) > release_order(addon.version):
         message = (
             f"{addon.name} stays at {addon.version}. EKS's default is "
             f"{offered.default}, and its newest {offered.newest}."

@@ -75,7 +75,7 @@ def vpc_replaced(plan: Plan) -> Problems:
 def pod_subnets_switched(plan: Plan) -> Problems:
     """Pod subnets are added or removed under running nodes."""
     live, wanted = plan.live.addons.get(CNI), plan.addons.get(CNI)
-    running = any(group.running for same in plan.live.groups.values() for group in same)
+    running = any(group.running for group in plan.live.all_groups)
     if (
         live
         and wanted
@@ -152,7 +152,7 @@ def auth_mode_move(plan: Plan) -> Problems:
     elif step > 1:
         yield Problem(path, f"EKS cannot go from {live.mode} to {wanted} at once.", f"deploy {_MODES[1]} first.")
     elif step and wanted is AuthMode.API:
-        roles = {group.role_arn for same in plan.live.groups.values() for group in same}
+        roles = {group.role_arn for group in plan.live.all_groups}
         roles |= {arn for mark, arn in plan.live.made_roles.items() if mark.endswith("/FARGATE_LINUX")}
         if lacking := sorted(arn for arn in roles if not plan.live.entries.get(arn)):
             message = f"Only aws-auth admits {listed(lacking)}, so those nodes would be cut off."

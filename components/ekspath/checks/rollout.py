@@ -34,21 +34,21 @@ def group_replaced(rollout: Rollout) -> Problems:
     yield Problem(group.path(edits[0]), message, fix)
 
 
+def lost_pin(rollout: Rollout, *, replaceable: bool) -> Problem:
+    group, newest = rollout.group, rollout.newest
+    if group.is_held_back or not newest:
+        message = "The AWS provider does not resend an unchanged version, so a roll would take the cluster's."
+        return Problem(group.path("version"), message, "make this edit when the hold ends, or remove `version` now.")
+    message = "The AWS provider does not resend an unchanged release, so a roll would take the newest."
+    fix = f"write `release: {newest.release}` with this edit" + (f"; or {_ALLOW}." if replaceable else ".")
+    return Problem(group.path("image", "release"), message, fix)
+
+
 @error("pin-lost", each_rollout, account=True)
 def pin_lost(rollout: Rollout) -> Problems:
     """EKS would take a managed group off its pinned release or version while rolling out an edit."""
-    group, newest = rollout.group, rollout.newest
-    if not (rollout.loses_pin and (group.is_held_back or _refused(rollout))):
-        return
-    message = "The AWS provider does not resend an unchanged release or version, so EKS would roll to its newest."
-    if group.is_held_back:
-        yield Problem(
-            group.path("version"), message, "make this edit together with a newer release, or when the hold ends."
-        )
-    elif newest:
-        yield Problem(
-            group.path("image", "release"), message, f"write `release: {newest.release}` with this edit; or {_ALLOW}."
-        )
+    if rollout.loses_pin and (rollout.group.is_held_back or _refused(rollout)):
+        yield lost_pin(rollout, replaceable=True)
 
 
 @error("held-back-group-created", each_rollout, account=True)
@@ -111,7 +111,7 @@ def group_duplicated(plan: Plan) -> Problems:
 @warning("roll-unfinished", each_rollout, account=True)
 def roll_unfinished(rollout: Rollout) -> Problems:
     """An earlier update did not get a managed group onto its newest template."""
-    if rollout.group.is_managed and rollout.live and not (rollout.live.on_newest_template or rollout.replaces):
+    if rollout.live and rollout.live.roll_unfinished and not rollout.replaces:
         message = f"The last roll of {rollout.group.name} did not finish, and Pulumi may have recorded it as done."
         yield Problem(rollout.group.path(), message, "run this update with `--refresh`.")
 
@@ -133,7 +133,11 @@ def group_changes(rollout: Rollout) -> Problems:
     group, image = rollout.group, rollout.image
     release = image.release if image and rollout.image_changes else None
     rolls, fix = f"{group.name} will roll" + (f" to {release}" if release else ""), ""
-    if _refused(rollout) or not (rollout.replaces or rollout.template_changes or rollout.image_changes):
+    if (
+        _refused(rollout)
+        or any(pin_lost(rollout))
+        or not (rollout.replaces or rollout.template_changes or rollout.image_changes)
+    ):
         return
     if rollout.replaces:
         message = f"{group.name} will be replaced: a new group of {rollout.size} starts before the old one goes."
@@ -155,6 +159,8 @@ def image_newer(plan: Plan) -> Problems:
     behind: dict[tuple[str, str], list[Rollout]] = {}
     for rollout in plan.rollouts:
         image, newest = rollout.image, rollout.newest
+        if rollout.group.is_managed and rollout.group.is_held_back:
+            continue  # It cannot be patched.
         if rollout.live and image and newest and release_order(newest.release) > release_order(image.release):
             behind.setdefault((image.release, newest.release), []).append(rollout)
     for (release, newest_release), rollouts in behind.items():

@@ -22,7 +22,7 @@ _RESERVED_ON_SUBNETS = {
     "karpenter.sh/discovery": "on every subnet, it sends Karpenter's nodes to the wrong ones",
 }
 # Ours and EKS's, on the resource that has the most.
-_OWN_TAGS = 9
+_OWN_TAGS = 10
 
 
 def _tags(plan: Plan) -> Iterator[tuple[KeyPath, str, str, bool]]:

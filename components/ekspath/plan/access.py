@@ -178,7 +178,7 @@ class AccessPlan:
             return False
         if self.leaving_config_map:
             # EKS may make the entries of the roles that it manages nodes for. aws-auth admits them meanwhile.
-            groups = [group for same in self._context.live.groups.values() for group in same]
+            groups = self._context.live.all_groups
             managed = any(group.kind is Kind.MANAGED and group.role_arn == role.live_arn for group in groups)
             return not (managed or (role.key == FARGATE and role.live_arn))
         return not self.eks_has_entry(role.live_arn)
@@ -195,6 +195,5 @@ class AccessPlan:
         if not self.mode.has_entries or self.leaving_config_map:
             # Pulumi deletes last, so a removed group still runs when aws-auth is written. With no entry to
             # admit it, its role stays until the next run.
-            for same in self._context.live.groups.values():
-                for group in same:
-                    yield from node_mapping(group.role_arn, EntryType.WINDOWS if group.is_windows else EntryType.LINUX)
+            for group in self._context.live.all_groups:
+                yield from node_mapping(group.role_arn, EntryType.WINDOWS if group.is_windows else EntryType.LINUX)

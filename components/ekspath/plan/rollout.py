@@ -94,7 +94,7 @@ class Rollout:
         if not (live and group.family) or live.kind is not group.spec.kind:
             return None
         same = (live.template.ami_type, live.template.version) == (group.family.ami_type, group.version)
-        return Image(live.image_id, live.template.release) if same else None
+        return Image(live.template.image_id, live.template.release) if same else None
 
     @cached_property
     def _wanted(self) -> Image | None:
@@ -105,36 +105,41 @@ class Rollout:
             return self._kept
         return self._published(pin) or Image("", pin)
 
-    @cached_property
-    def _eks_would_choose(self) -> bool:
-        """Whether an update in place would leave the choice of image to EKS, and EKS would choose another.
+    # The provider sends a managed group's version and release only where they have changed. For one that an update
+    # does not name, EKS takes the cluster's version or the newest release.
 
-        The provider sends a managed group's version and release only where they have changed. An update that
-        names neither takes the cluster's version and the newest release.
-        """
-        group, live, wanted = self.group, self.live, self._wanted
-        if (
-            not (group.is_managed and live and wanted)
-            or self.replacing_edits
-            or wanted.release != live.template.release
-        ):
-            return False
-        same_version = live.template.version == group.version
-        moves = (self.newest is not None and self.newest.release != wanted.release) or (
-            group.is_held_back and same_version
-        )
-        return moves and (self.template_changes or not same_version)
+    @property
+    def _in_place(self) -> LiveGroup | None:
+        """The managed group that the run keeps, if its image is one of EKS's."""
+        return self.live if self.group.is_managed and self._wanted and not self.replacing_edits else None
+
+    @property
+    def _roll_ends_hold(self) -> bool:
+        live = self._in_place
+        return live is not None and self.group.is_held_back and live.template.version == self.group.version
+
+    @property
+    def _roll_takes_newest(self) -> bool:
+        live, wanted, newest = self._in_place, self._wanted, self.newest
+        return bool(live and wanted and newest and live.template.release == wanted.release != newest.release)
+
+    @property
+    def roll_would_lose_pin(self) -> bool:
+        """Whether the group cannot roll and keep the release or the version that the file pins."""
+        return self._roll_ends_hold or (self._roll_takes_newest and self.group.spec.image.release is not None)
 
     @cached_property
-    def takes_newest(self) -> bool:
-        """Whether a group with no pin moves to the newest release, since its nodes roll anyway."""
-        newer = self.newest is not None and self._wanted is not None and self.newest.release != self._wanted.release
-        return self._eks_would_choose and self.group.spec.image.release is None and newer
+    def _rolls(self) -> bool:
+        return self.template_changes or self._differs_from(self._wanted)
 
     @property
     def loses_pin(self) -> bool:
-        """Whether only a new group can have both this edit and the release or version that the file pins."""
-        return self._eks_would_choose and not self.takes_newest
+        return self.roll_would_lose_pin and self._rolls
+
+    @property
+    def takes_newest(self) -> bool:
+        """Whether a group with no pin moves to the newest release, since its nodes roll anyway."""
+        return self._roll_takes_newest and not self.roll_would_lose_pin and self._rolls
 
     @property
     def image(self) -> Image | None:
@@ -159,33 +164,36 @@ class Rollout:
             return TemplateRecord(digest([self.settings, self.bootstrap, wiring], 16))
         fingerprint = digest([self.settings, self.bootstrap, wiring, self.role.spec.instance_profile], 16)
         if group.family and self._wanted:
-            return TemplateRecord(fingerprint, group.family.ami_type, group.version, self._wanted.release)
+            return TemplateRecord(
+                fingerprint, group.family.ami_type, group.version, self._wanted.release, self._wanted.id
+            )
         return TemplateRecord(fingerprint, CUSTOM)
 
     @cached_property
     def template_changes(self) -> bool:
         live = self.live
-        return live is not None and (
-            live.template.fingerprint != self.record.fingerprint or not live.on_newest_template
-        )
+        return live is not None and (live.template.fingerprint != self.record.fingerprint or live.roll_unfinished)
 
     @property
     def image_changes(self) -> bool:
-        live, image = self.live, self.image
-        if not (live and image):
-            return False
-        return (live.template.version, live.template.release) != (self.group.version, image.release)
+        return self._differs_from(self.image)
+
+    def _differs_from(self, image: Image | None) -> bool:
+        now = self.live and self.live.template
+        return bool(now and image and (now.version, now.release) != (self.group.version, image.release))
+
+    @property
+    def keeps_instance_tags(self) -> bool:
+        """Whether the tags in the template wait for the next edit that rolls the nodes, since new ones would too.
+
+        Meanwhile the Auto Scaling group gives new instances the tags of today.
+        """
+        live = self.live
+        return live is not None and self.group.rolls_on_edit and live.template.fingerprint == self.record.fingerprint
 
     @cached_property
     def instance_tags(self) -> dict[str, str]:
-        """The tags in the template.
-
-        A new template version would roll the nodes, so these wait for the next edit that makes one. Meanwhile the
-        Auto Scaling group gives new instances the tags of today.
-        """
-        group, live, context = self.group, self.live, self.group.context
-        if live and group.rolls_on_edit and live.template.fingerprint == self.record.fingerprint:
-            return live.instance_tags
+        group, context = self.group, self.group.context
         tags = {"Name": f"{context.cluster.name}-{group.name}"} | context.tags(context.owner.groups, group.spec.tags)
         if not group.is_managed and group.family:
             tags[Mark.KUBERNETES.value] = group.version
@@ -199,6 +207,7 @@ class Rollout:
     def marks(self) -> dict[str, str]:
         """What later runs need to know of the group."""
         marks = {Mark.GROUP: self.group.name, Mark.SIZE: self.size_range, Mark.ROLE: self.role.mark}
+        marks[Mark.TEMPLATE] = str(self.record)
         marks[Mark.PLACED] = "true" if self.group.has_placement_group else ""
         # A group that failed to start never recovers, yet matches the file. This gives Pulumi a difference to replace.
         if live := self.live:

@@ -79,18 +79,20 @@ class ControlPlane(Component):
             tags=self._tags(),
             opts=self._child(),
         )
-        self.access = [
-            each
+        granted = {
+            grant.path: grant_access(name, grant, plan, self.cluster, self._tags(), self)
             for grant in plan.access.entries
-            for each in grant_access(name, grant, plan, self.cluster, self._tags(), self)
-        ]
+        }
+        self.access = [each for resources in granted.values() for each in resources]
         self.addons = {
             key: install(name, addon, self, self) for key, addon in plan.addons.items() if addon.before_nodes
         }
         # A new entry takes some seconds to work. Waiting for the add-ons as well gives it those, at no cost.
         self.ready: list[pulumi.Resource] = [self.cluster, *self.access, *self.addons.values()]
         eni_configs = kubernetes.eni_configs(name, self) if plan.network.has_pod_subnets else []
-        self.ready_for_nodes: list[pulumi.Resource] = [self.cluster, *self.addons.values(), *eni_configs]
+        # Admins come before nodes. That also lets a preview sign in to Kubernetes while it goes through the groups.
+        admins = [each for grant in plan.access.admins for each in granted.get(grant.path, ())]
+        self.ready_for_nodes: list[pulumi.Resource] = [self.cluster, *admins, *self.addons.values(), *eni_configs]
         self.identity_provider = self._identity_provider()
         self.register_outputs({"endpoint": self.cluster.endpoint})
 

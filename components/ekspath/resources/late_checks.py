@@ -1,4 +1,4 @@
-"""The checks cannot see into an Output, so where one would replace a running group it is refused once it is known.
+"""The checks cannot see into an Output, so one that would harm a running group is refused once it is known.
 
 Whatever takes the checked value then stays as it is, and a failed update deletes nothing.
 """
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import pulumi
 
+from ekspath.checks.rollout import lost_pin
 from ekspath.findings import Finding
 from ekspath.plan.rollout import Rollout
 from ekspath.resources.review import RefusedError
@@ -31,6 +32,15 @@ def checked_subnets(ids: pulumi.Output[list[str]], rollout: Rollout) -> pulumi.O
         return known
 
     return ids.apply(check) if rollout.has_unknown_subnets and _must_stay(rollout) else ids
+
+
+def checked_template_version(version: pulumi.Output[str], rollout: Rollout) -> pulumi.Output[str]:
+    def check(known: str) -> str:
+        if rollout.live and known != rollout.live.template_version:
+            raise RefusedError([Finding("pin-lost", *lost_pin(rollout, replaceable=False))])
+        return known
+
+    return version.apply(check) if rollout.roll_would_lose_pin and not rollout.replaces else version
 
 
 def _must_stay(rollout: Rollout) -> bool:

@@ -84,15 +84,15 @@ def launch_template(
         settings["placement"] = {"group_name": placement.name}
     if not group.is_managed:
         settings["iam_instance_profile"] = {"name": role.profile_name}
+    kept = ["tagSpecifications"] if rollout.keeps_instance_tags else []
     return aws.ec2.LaunchTemplate(
         name,
         name_prefix=prefix(group.context.cluster.name, group.name, limit=LONG_PREFIX_LIMIT - 3),
-        description=str(rollout.record),
         update_default_version=True,
         user_data=_user_data(rollout, plane),
         tag_specifications=[{"resource_type": kind, "tags": rollout.instance_tags} for kind in _TAGGED],
         tags=tags,
-        opts=pulumi.ResourceOptions(parent=parent),
+        opts=pulumi.ResourceOptions(parent=parent, ignore_changes=kept),
         **settings,
     )
 

@@ -16,7 +16,7 @@ from ekspath.plan.scaling import auto_scaling_settings, managed_settings, mixed_
 from ekspath.resources.component import Component
 from ekspath.resources.control_plane import ControlPlane
 from ekspath.resources.disk_keys import grant_disk_keys
-from ekspath.resources.late_checks import checked_role, checked_subnets
+from ekspath.resources.late_checks import checked_role, checked_subnets, checked_template_version
 from ekspath.resources.launch_template import launch_template, security_group
 from ekspath.resources.node_role import NodeRole
 from ekspath.resources.review import RefusedError, Review
@@ -36,12 +36,12 @@ class NodeGroup(Component):
         *,
         after: Sequence[pulumi.Resource] = (),
     ) -> None:
-        alone = isinstance(spec, NodeGroupSpec)
-        review = (
-            _review_alone(name, spec, control_plane, role) if isinstance(spec, NodeGroupSpec) else control_plane.review
-        )
+        alone, review = isinstance(spec, NodeGroupSpec), control_plane.review
+        if isinstance(spec, NodeGroupSpec):
+            review = _review_alone(name, spec, control_plane, role)
+            (spec,) = review.plan.rollouts
         super().__init__(name, review, review.plan.owner.groups, opts)
-        self._rollout = rollout = spec if isinstance(spec, Rollout) else review.plan.rollouts[0]
+        self._rollout = rollout = spec
         group = rollout.group
         if alone:
             after = [*after, *grant_disk_keys(name, self.plan, [group], control_plane, self).get(name, ())]
@@ -60,46 +60,52 @@ class NodeGroup(Component):
         subnet_ids = checked_subnets(control_plane.network.subnet_ids(group.subnets), rollout)
         # A role that is used alone knows nothing of its groups, and so has not checked them.
         role_arn = checked_role(role.arn, [rollout]) if alone else role.arn
-        options = self._child(
-            depends_on=[
-                *control_plane.ready_for_nodes,
-                *control_plane.network.way_out(group.subnets),
-                *_admission(role, rollout),
-                *after,
-            ],
-            ignore_changes=["scalingConfig.desiredSize" if group.is_managed else "desiredCapacity"]
-            * rollout.leaves_size_alone,
-            # The provider would make some of these edits in place, where they fail or cut nodes off.
-            replace_on_changes=["*"] * rollout.replaces,
-            # The provider gives up on a roll after an hour, which is a few dozen nodes, while EKS goes on.
-            custom_timeouts=pulumi.CustomTimeouts(update="24h") if group.is_managed else None,
-        )
-        marks = rollout.marks
+        # A number, because `$Latest` reads back as one and so always differs.
+        version = checked_template_version(self.launch_template.latest_version.apply(lambda n: str(int(n))), rollout)
+        waits_for = [*control_plane.ready_for_nodes, *control_plane.network.way_out(group.subnets)]
+        options = self._options([*waits_for, *_admission(role, rollout), *after])
         self.group: aws.eks.NodeGroup | aws.autoscaling.Group
         if group.is_managed:
-            self.group = managed = aws.eks.NodeGroup(
-                name,
-                cluster_name=control_plane.cluster.name,
-                node_group_name_prefix=prefix(group.name, limit=GROUP_PREFIX_LIMIT),
-                node_role_arn=role_arn,
-                subnet_ids=subnet_ids,
-                launch_template=aws.eks.NodeGroupLaunchTemplateArgs(
-                    id=self.launch_template.id, version=self._template_version()
-                ),
-                tags=self._tags(group.spec.tags | marks),
-                opts=options,
-                **managed_settings(rollout),
-            )
+            self.group = managed = self._managed_group(control_plane, role_arn, subnet_ids, version, options)
             self.auto_scaling_group_name = managed.resources.apply(_auto_scaling_group_name)
             self._tag_auto_scaling_group()
         else:
-            self.group = self._auto_scaling_group(subnet_ids, {**marks, Mark.ROLE_ARN.value: role_arn}, options)
+            self.group = self._auto_scaling_group(role_arn, subnet_ids, version, options)
             self.auto_scaling_group_name = self.group.name
         self.register_outputs({})
 
-    def _template_version(self) -> pulumi.Output[str]:
-        # A number, because `$Latest` reads back as one and so always differs.
-        return self.launch_template.latest_version.apply(lambda number: str(int(number)))
+    def _options(self, depends_on: list[pulumi.Resource]) -> pulumi.ResourceOptions:
+        rollout, managed = self._rollout, self._rollout.group.is_managed
+        size = "scalingConfig.desiredSize" if managed else "desiredCapacity"
+        return self._child(
+            depends_on=depends_on,
+            ignore_changes=[size] if rollout.leaves_size_alone else [],
+            # The provider would make some of these edits in place, where they fail or cut nodes off.
+            replace_on_changes=["*"] if rollout.replaces else [],
+            # The provider gives up on a roll after an hour, which is a few dozen nodes, while EKS goes on.
+            custom_timeouts=pulumi.CustomTimeouts(update="24h") if managed else None,
+        )
+
+    def _managed_group(
+        self,
+        plane: ControlPlane,
+        role_arn: pulumi.Output[str],
+        subnet_ids: pulumi.Output[list[str]],
+        version: pulumi.Output[str],
+        options: pulumi.ResourceOptions,
+    ) -> aws.eks.NodeGroup:
+        rollout, group = self._rollout, self._rollout.group
+        return aws.eks.NodeGroup(
+            self._prefix,
+            cluster_name=plane.cluster.name,
+            node_group_name_prefix=prefix(group.name, limit=GROUP_PREFIX_LIMIT),
+            node_role_arn=role_arn,
+            subnet_ids=subnet_ids,
+            launch_template=aws.eks.NodeGroupLaunchTemplateArgs(id=self.launch_template.id, version=version),
+            tags=self._tags({**group.spec.tags, **rollout.marks, Mark.TEMPLATE_VERSION: version}),
+            opts=options,
+            **managed_settings(rollout),
+        )
 
     def _tag_auto_scaling_group(self) -> None:
         """A managed group's own tags reach neither its Auto Scaling group nor its instances."""
@@ -113,14 +119,18 @@ class NodeGroup(Component):
             )
 
     def _auto_scaling_group(
-        self, subnet_ids: pulumi.Output[list[str]], marks: dict[str, Any], options: pulumi.ResourceOptions
+        self,
+        role_arn: pulumi.Output[str],
+        subnet_ids: pulumi.Output[list[str]],
+        version: pulumi.Output[str],
+        options: pulumi.ResourceOptions,
     ) -> aws.autoscaling.Group:
         group, cluster_name = self._rollout.group, self.plan.cluster.name
         on_instances = self._tags(
             {**group.spec.tags, f"kubernetes.io/cluster/{cluster_name}": "owned"}, name=group.name
         )
-        tags = on_instances | group.autoscaler_tags | marks
-        template_id, version = self.launch_template.id, self._template_version()
+        tags = on_instances | group.autoscaler_tags | self._rollout.marks | {Mark.ROLE_ARN.value: role_arn}
+        template_id = self.launch_template.id
         launch: dict[str, Any] = (
             {"launch_template": {"id": template_id, "version": version}}
             if group.type_in_template

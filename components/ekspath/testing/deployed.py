@@ -13,7 +13,6 @@ _SINGLE = {
     "getAddon": ("Addon", {"addonName": "addonName"}),
     "getCluster": ("Cluster", {"name": "name"}),
     "getGroup": ("Group", {"name": "name"}),
-    "getLaunchTemplate": ("LaunchTemplate", {"id": "id"}),
     "getLogGroup": ("LogGroup", {"name": "name"}),
     "getNodeGroup": ("NodeGroup", {"nodeGroupName": "nodeGroupName"}),
     "getRole": ("Role", {"name": "name"}),
@@ -65,12 +64,7 @@ def answer(resources: Sequence[Resource], zones: Mapping[str, str], function: st
                 "releaseVersion": "",
             } | state
         case "Group":
-            mixed = found.get("mixedInstancesPolicy", {}).get("launchTemplate", {}).get("launchTemplateSpecification")
-            policies = [{"launchTemplates": [{"launchTemplateSpecifications": [mixed]}]}] if mixed else []
-            return state | {
-                "vpcZoneIdentifier": ",".join(found["vpcZoneIdentifiers"]),
-                "mixedInstancesPolicies": policies,
-            }
+            return state | {"vpcZoneIdentifier": ",".join(found["vpcZoneIdentifiers"])}
         case "Subnet":
             return state | {"availabilityZoneId": zones[found["availabilityZone"]], "availableIpAddressCount": 8}
     return {"type": "STANDARD"} | state

@@ -7,7 +7,7 @@ import logging
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 from unittest import mock
 
@@ -130,6 +130,7 @@ def _run(program: Callable[[], object], cloud: "_Cloud", config: Mapping[str, An
 class _Cloud(mocks.Mocks):
     def __init__(self, account: FakeAccount, deployment: Deployment, preview: bool) -> None:
         self.account, self.deployment, self.preview = account, deployment, preview
+        self.earlier = {(each.type, each.name): each for each in account.resources}
 
     def call(self, args: mocks.MockCallArgs) -> tuple[dict[str, Any], list[tuple[str, str]] | None]:
         self.deployment.lookups.append(Lookup(args.token, args.args, args.provider or ""))
@@ -145,19 +146,25 @@ class _Cloud(mocks.Mocks):
         # A resource that is read, not made, goes by the ID that it is read with.
         known = {"name": args.resource_id, "id": args.resource_id} if args.resource_id else {}
         outputs = outputs_for(args.typ, args.name, known | plain, self.account.region, self.account.account_id)
+        if "latestVersion" in outputs and (earlier := self.earlier.get((args.typ, args.name))):
+            edited = earlier.inputs | {"tags": None} != plain | {"tags": None}
+            outputs["latestVersion"] = earlier.outputs["latestVersion"] + edited
         return outputs["id"], outputs | {key: value for key, value in args.inputs.items() if value != plain[key]}
 
 
 class _Monitor(mocks.MockMonitor):
-    """Also records dependencies and options, which plain mocks never see, and refuses a repeated URN."""
+    """Does what plain mocks do not: records dependencies and options, ignores changes, and refuses a repeated URN."""
 
     def __init__(self, cloud: _Cloud) -> None:
         super().__init__(cloud)
-        self._resources = cloud.deployment.resources
+        self._resources, self._earlier = cloud.deployment.resources, cloud.earlier
 
     def RegisterResource(self, request: Any) -> Any:  # noqa: N802 (the gRPC method's name)
         if (urn := self.make_urn(request.parent, request.type, request.name)) in self.resources:
             raise pulumi.RunError(f"Duplicate resource URN {urn}")
+        if earlier := self._earlier.get((request.type, request.name)):
+            for path in request.ignoreChanges:
+                _keep(path.split("."), earlier.outputs, request.object)
         response = super().RegisterResource(request)  # type: ignore[no-untyped-call]
         if request.type != "pulumi:pulumi:Stack":
             given = MessageToDict(request)
@@ -183,6 +190,15 @@ class _Monitor(mocks.MockMonitor):
         ancestors = parent.split("::")[2] if parent else "pulumi:pulumi:Stack"
         chain = type_ if ancestors == "pulumi:pulumi:Stack" else f"{ancestors}${type_}"
         return f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::{chain}::{name}"
+
+
+def _keep(path: list[str], live: Any, given: Any) -> None:
+    key, *rest = path
+    with suppress(KeyError, ValueError):  # One of the two has nothing there.
+        if rest:
+            _keep(rest, live[key], given[key])
+        else:
+            given[key] = live[key]
 
 
 def _plain(value: Any) -> Any:

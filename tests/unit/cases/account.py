@@ -207,6 +207,6 @@ RUNNING_STACK = {
     ),
     "an older release": (system(image={"release": "1.36.2-20260601"}), {}, "group-downgraded @.image.release"),
     "a renamed group": (both({"nodeGroups": {"system": None}}, extra()), {}, "group-removed @"),
-    "a roll that failed": ({}, answers(getLaunchTemplate={"latestVersion": 2}), "roll-unfinished @"),
+    "a roll that failed": ({}, answers(getNodeGroup={"launchTemplates": [{"version": "0"}]}), "roll-unfinished @"),
     "a maximum below the live size": (system(size=1), {}, "group-shrinks @.size"),
 }

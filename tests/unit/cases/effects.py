@@ -6,6 +6,7 @@ None says that there is no such resource. Subnets that the stack makes go by the
 
 from dataclasses import dataclass
 
+from ekspath.testing import FakeAccount
 from tests.unit.cases.parts import AMI, IAM, KEY, VPC
 from tests.unit.cases.tuned import SCRIPT, ZONE_ARNS
 
@@ -25,6 +26,9 @@ SYSTEM, MIXED, WARM = "NodeGroup system", "Group mixed", "Group warm-use1-az1"
 TEMPLATE, RULES = "LaunchTemplate system", "SecurityGroup system"
 MIXED_TEMPLATE, WARM_TEMPLATE = "LaunchTemplate mixed", "LaunchTemplate warm-use1-az1"
 SPOT = "mixedInstancesPolicy.instancesDistribution"
+BOTTLEROCKET_1_35 = FakeAccount().answer(
+    "getParameter", {"name": "/aws/service/bottlerocket/aws-k8s-1.35/x86_64/latest/image_id"}
+)["value"]
 DISK = "blockDeviceMappings.0.ebs"
 
 OWN_VPC = {
@@ -106,7 +110,7 @@ OWN_VPC = {
     ],
     "NodeGroupSpec": [
         ("kind", MIXED, "namePrefix", "tuned-mixed-"),
-        ("os", MIXED_TEMPLATE, "description", Holds("BOTTLEROCKET_x86_64")),
+        ("os", MIXED_TEMPLATE, "blockDeviceMappings.1.deviceName", "/dev/xvdb"),
         ("instanceTypes", SYSTEM, "instanceTypes", ["m6id.large", "m7id.large"]),
         ("capacity", SYSTEM, "capacityType", "SPOT"),
         ("zones", SYSTEM, "subnetIds", ["private-use1-az1", "private-use1-az6"]),
@@ -121,7 +125,7 @@ OWN_VPC = {
         ("kubeletConfig", TEMPLATE, "userData", Holds("podPidsLimit: 4096")),
         ("settings", MIXED_TEMPLATE, "userData", Holds('lockdown = "integrity"')),
         ("maxPods", TEMPLATE, "userData", Holds("maxPods: 17")),
-        ("version", MIXED_TEMPLATE, "description", Holds("version=1.35")),
+        ("version", MIXED_TEMPLATE, "imageId", BOTTLEROCKET_1_35),
         ("role", SYSTEM, "nodeRoleArn", Holds(":role/tuned-team-")),
         (
             "autoscaler",
