@@ -22,7 +22,8 @@ _MODULES = {
     "resources.review": "RefusedError",
     "spec.cluster": "ClusterSpec ControlPlaneSpec",
     "spec.network": "NetworkSpec",
-    "spec.node_group": "NodeGroupSpec NodeRoleSpec",
+    "spec.node_group": "NodeGroupSpec",
+    "spec.node_role": "NodeRoleSpec",
     "spec.workloads": "IdentitySpec",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
     from ekspath.spec.cluster import ControlPlaneSpec as ControlPlaneSpec
     from ekspath.spec.network import NetworkSpec as NetworkSpec
     from ekspath.spec.node_group import NodeGroupSpec as NodeGroupSpec
-    from ekspath.spec.node_group import NodeRoleSpec as NodeRoleSpec
+    from ekspath.spec.node_role import NodeRoleSpec as NodeRoleSpec
     from ekspath.spec.workloads import IdentitySpec as IdentitySpec
 else:
     __all__ = list(_HOMES)

@@ -31,7 +31,7 @@ class Finding:
 
     @property
     def dotted_path(self) -> str:
-        return ".".join(map(str, self.path))
+        return dotted(self.path)
 
     @property
     def location(self) -> str:
@@ -40,6 +40,14 @@ class Finding:
     def __str__(self) -> str:
         heading = "  ".join(filter(None, (self.location, self.severity, self.dotted_path, f"[{self.code}]")))
         return f"{heading}\n  {self.message}" + (f"\n  Fix: {self.fix}" if self.fix else "")
+
+
+def dotted(path: KeyPath) -> str:
+    return ".".join(map(str, path))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Iterable[object], last: str = "and") -> str:

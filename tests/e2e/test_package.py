@@ -29,19 +29,25 @@ def from_a_git_url(directory):
     return f"ekspath[sandbox] @ git+file://localhost{ROOT}"  # Older versions of pip want a host.
 
 
-@pytest.fixture(scope="module", params=[from_a_wheel, from_a_git_url])
-def shell(request, tmp_path_factory):
-    """Runs a script in a folder, with a new virtual environment first on the PATH."""
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A new virtual environment. Both ways of installing use it, so that the dependencies are installed once."""
     directory = tmp_path_factory.mktemp("user")
-    programs = directory / "venv/bin"
-    venv.create(programs.parent, with_pip=True)  # Pulumi asks pip what is installed.
+    venv.create(directory / "venv", with_pip=True)  # Pulumi asks pip what is installed.
     pins = [line for file in ROOT.glob("requirements*.txt") for line in file.read_text().splitlines() if "==" in line]
     (directory / "pins.txt").write_text("\n".join(pins))
-    pip = [programs / "pip", "install", "--no-compile", "--constraint", directory / "pins.txt"]
-    run(*pip, request.param(directory), "pytest")
+    return directory
+
+
+@pytest.fixture(scope="module", params=[from_a_wheel, from_a_git_url])
+def shell(request, home):
+    """Runs a script in a folder, with that environment first on the PATH."""
+    programs = home / "venv/bin"
+    run(programs / "pip", "install", "--no-compile", "--constraint", home / "pins.txt", request.param(home), "pytest")
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     env["PATH"] = f"{programs}{os.pathsep}{env['PATH']}"
-    return lambda script, cwd: run("bash", "-ec", script, cwd=cwd, env=env)
+    yield lambda script, cwd: run("bash", "-ec", script, cwd=cwd, env=env)
+    run(programs / "pip", "uninstall", "--yes", "ekspath")
 
 
 def test_the_package_is_typed_and_is_not_the_checkout(shell, tmp_path):

@@ -23,7 +23,7 @@ class Discovery:
 
     def __init__(self, aws: Lookups, account: Account, spec: ClusterSpec, owner: Owner) -> None:
         self._aws, self._account, self._live, self._spec, self._owner = aws, account, account.live, spec, owner
-        self._stacks = {owner.stack, vars(spec).get("former_stack") or owner.stack}
+        self._stacks = {owner.stack, spec.get("former_stack") or owner.stack}
 
     def _is_ours(self, answer: Answer, component: str | None) -> bool:
         tags = answer.get("tags") or {}
@@ -61,7 +61,7 @@ class Discovery:
 
     async def _log_group(self) -> None:
         async def look() -> None:
-            answer = await self._aws.find("cloudwatch/getLogGroup", name=f"/aws/eks/{self._spec.name}/cluster")
+            answer = await self._aws.find("cloudwatch/getLogGroup", name=self._spec.log_group_name)
             if answer and not self._is_ours(answer, self._owner.cluster):
                 self._live.foreign_log_group = _owner_of(answer)
 

@@ -43,12 +43,13 @@ async def _hardware(aws: Lookups, account: Account, spec: ClusterSpec) -> None:
 
 
 def _advisory(aws: Lookups, account: Account, spec: ClusterSpec, owner: Owner) -> Iterator[tuple[str, Awaitable[None]]]:
-    if not vars(vars(spec).get("network", spec)).get("existing"):
+    network = spec.get("network")
+    if not (network and network.get("existing")):
         yield "the Elastic IP quota", offers.quota(aws, account, limits.ELASTIC_IPS)
         yield "the VPC quota", offers.quota(aws, account, limits.VPCS)
     if owner.cluster:
         yield "Kubernetes versions", offers.versions(aws, account)
         yield "add-on versions", offers.addon_versions(aws, account, spec)
-    if vars(spec).get("node_groups"):
+    if spec.get("node_groups"):
         yield "the node group quota", offers.quota(aws, account, limits.MANAGED_GROUPS)
         yield "the quota of nodes in a group", offers.quota(aws, account, limits.NODES_PER_GROUP)

@@ -66,5 +66,5 @@ def _without_echoes(findings: list[Finding]) -> list[Finding]:
 
 
 def without_silenced(plan: Plan, findings: Iterable[Finding]) -> list[Finding]:
-    silenced = vars(plan.cluster).get("ignore_warnings", ())
+    silenced = plan.cluster.get("ignore_warnings", ())
     return [each for each in findings if each.severity is Severity.ERROR or each.code.lower() not in silenced]

@@ -6,9 +6,10 @@ from contextlib import suppress
 from ipaddress import IPv4Network
 
 from ekspath.catalog import limits
-from ekspath.checks.registry import Problem, Problems, dotted, error, ignored, repeats, warning
-from ekspath.findings import listed
+from ekspath.checks.registry import Problem, Problems, error, ignored, repeats, warning
+from ekspath.findings import dotted, listed
 from ekspath.plan.access import POLICY_NAMES, Grant
+from ekspath.plan.addresses import PRIVATE_BLOCKS, SHARED_BLOCK
 from ekspath.plan.cluster import Plan
 from ekspath.spec.access import AccessEntrySpec
 from ekspath.spec.arns import IamArn
@@ -17,7 +18,7 @@ from ekspath.spec.values import is_output
 
 _RESERVED_USERNAMES = ("system:", "eks:", "aws:", "amazon:", "iam:")
 _TEMPLATES = {"AccountID", "SessionName", "SessionNameRaw", "EC2PrivateDNSName", "AccessKeyID"}
-_NOT_ROUTED = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "127.0.0.0/8")))
+_NOT_ROUTED = (*PRIVATE_BLOCKS, SHARED_BLOCK, IPv4Network("127.0.0.0/8"))
 
 
 def each_grant(plan: Plan) -> Iterator[Grant]:

@@ -86,7 +86,7 @@ def name_taken(plan: Plan) -> Problems:
         fix = f"choose another name{renamed if live.foreign_cluster not in ('', plan.owner.stack) else ''}."
         yield Problem(("name",), f"A cluster called {name} exists and {whose}. Existing clusters are not adopted.", fix)
     elif live.foreign_log_group is not None and live.cluster is None:
-        group = f"/aws/eks/{name}/cluster"
+        group = plan.cluster.log_group_name
         fix = f"choose another name, or run `aws logs delete-log-group --log-group-name {group}` if nobody needs it."
         yield Problem(("name",), f"The log group {group} exists, perhaps from an earlier cluster.", fix)
 

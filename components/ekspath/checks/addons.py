@@ -111,8 +111,7 @@ def nowhere_for_coredns(plan: Plan) -> Problems:
 @error("nowhere-for-addon")
 def nowhere_for_addon(plan: Plan) -> Problems:
     """An add-on has no node at all to run on, so it would never turn active."""
-    cluster = plan.cluster
-    if not (plan.nodes_elsewhere or cluster.node_groups or cluster.fargate_profiles or cluster.auto_mode.enabled):
+    if not plan.has_nodes:
         for name, addon in plan.addons.items():
             if not addon.before_nodes and name not in (COREDNS, *plan.live.addons):
                 message = f"{name} turns active only on a node, and there is none."
@@ -129,9 +128,8 @@ def cni_missing(plan: Plan) -> Problems:
     if network.existing:
         yield from ignored(network.existing, ("network", "existing"), "podSubnets", reason)
     # EKS waits for a managed group's nodes to turn Ready, and a new cluster can have no other CNI yet.
-    is_new = plan.account.surveyed and not plan.live.cluster
     for group in plan.definitions:
-        if group.spec.os.is_windows or (is_new and group.is_managed and group.spec.size.first):
+        if group.spec.os.is_windows or (plan.creates_cluster and group.is_managed and group.spec.size.first):
             message = f"With no CNI, the nodes of `{group.key}` never turn Ready."
             yield Problem(("addons", CNI), message, "keep it, or install your own CNI before you add the group.")
 
@@ -139,8 +137,7 @@ def cni_missing(plan: Plan) -> Problems:
 @error("kube-proxy-missing", account=True)
 def kube_proxy_missing(plan: Plan) -> Problems:
     """A new cluster's first nodes would have no kube-proxy, and nothing can be there yet to take its place."""
-    is_new = plan.account.surveyed and not plan.live.cluster
-    if is_new and CNI in plan.addons and KUBE_PROXY not in plan.addons:
+    if plan.creates_cluster and CNI in plan.addons and KUBE_PROXY not in plan.addons:
         for group in plan.definitions:
             if group.is_managed and group.spec.size.first:
                 message = f"Without it, pods on the nodes of `{group.key}` cannot reach the API server to start up."

@@ -6,22 +6,20 @@ from ipaddress import IPv4Network
 from itertools import combinations
 
 from ekspath.checks.network import zone_exists
-from ekspath.checks.registry import Problem, Problems, dotted, error, warning
-from ekspath.findings import KeyPath, listed
-from ekspath.plan.addresses import SMALLEST_PLANNED_VPC, Tier
+from ekspath.checks.registry import Problem, Problems, error, warning
+from ekspath.findings import KeyPath, dotted, listed
+from ekspath.plan.addresses import PRIVATE_BLOCKS, SHARED_BLOCK, SMALLEST_PLANNED_VPC, Tier
 from ekspath.plan.cluster import Plan
 from ekspath.plan.network import SubnetPlan
 from ekspath.plan.node_group import GroupPlan
 
-_PRIVATE = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")))
-_SHARED = IPv4Network("100.64.0.0/10")
 _FORBIDDEN = tuple(map(IPv4Network, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3")))
 # What a `large` instance holds. It stands in until the types are looked up.
 _USUAL_PODS = 29
 
 
 def _private_block(cidr: IPv4Network) -> IPv4Network | None:
-    return next((block for block in _PRIVATE if cidr.subnet_of(block)), None)
+    return next((block for block in PRIVATE_BLOCKS if cidr.subnet_of(block)), None)
 
 
 @error("range-invalid")
@@ -92,7 +90,7 @@ def service_range_invalid(plan: Plan) -> Problems:
     """EKS does not accept the service range."""
     cidr = plan.network.spec.service_cidr
     if cidr and not (12 <= cidr.prefixlen <= 24 and _private_block(cidr)):
-        fix = f"use a /12 to /24 inside {listed(_PRIVATE, 'or')}."
+        fix = f"use a /12 to /24 inside {listed(PRIVATE_BLOCKS, 'or')}."
         yield Problem(("network", "serviceCidr"), f"EKS refuses {cidr} for services.", fix)
 
 
@@ -100,8 +98,8 @@ def service_range_invalid(plan: Plan) -> Problems:
 def remote_range_invalid(plan: Plan) -> Problems:
     """EKS does not accept a remote network."""
     for cidr in plan.network.remote_ranges:
-        if not (_private_block(cidr) or cidr.subnet_of(_SHARED)):
-            fix = f"use a range inside {listed((*_PRIVATE, _SHARED), 'or')}."
+        if not (_private_block(cidr) or cidr.subnet_of(SHARED_BLOCK)):
+            fix = f"use a range inside {listed((*PRIVATE_BLOCKS, SHARED_BLOCK), 'or')}."
             yield Problem(("hybridNodes",), f"EKS refuses {cidr} for a remote network.", fix)
 
 

@@ -29,8 +29,8 @@ def _given(value: object) -> str | None:
 @error("cluster-replaced", account=True)
 def cluster_replaced(plan: Plan) -> Problems:
     """An edit would replace the cluster."""
-    live, spec, network = plan.live.cluster, plan.cluster, plan.network
-    if live is None or not plan.owner.cluster:
+    live, spec, network = plan.own_cluster, plan.cluster, plan.network
+    if live is None:
         return
     fixed: dict[KeyPath, tuple[object, object]] = {
         ("name",): (live.name, spec.name),
@@ -58,7 +58,7 @@ def vpc_replaced(plan: Plan) -> Problems:
         yield Problem(("network", "existing"), f"This stack made {live.id}, and would now delete it.", "undo the edit.")
         return
     fixed: dict[KeyPath, tuple[object, object]] = {("network", "cidr"): (live.cidr, network.spec.cidr)}
-    if not (plan.live.cluster and plan.owner.cluster):
+    if not plan.own_cluster:
         fixed["network", "ipFamily"] = ("ipv6" if live.has_ipv6 else "ipv4", network.spec.ip_family)
     yield from _replaced("the VPC and everything in it", fixed)
     if live.cidr != network.spec.cidr:
@@ -76,31 +76,12 @@ def pod_subnets_switched(plan: Plan) -> Problems:
     """Pod subnets are added or removed under running nodes."""
     live, wanted = plan.live.addons.get(CNI), plan.addons.get(CNI)
     running = any(group.running for group in plan.live.all_groups)
-    if (
-        live
-        and wanted
-        and running
-        and (CUSTOM_NETWORKING in live.config) != (CUSTOM_NETWORKING in str(settled(wanted.config)))
-    ):
-        path = ("network", "existing", "podSubnets") if plan.network.spec.existing else ("network", "podCidr")
+    if not (live and wanted and running):
+        return
+    if (CUSTOM_NETWORKING in live.config) != (CUSTOM_NETWORKING in str(settled(wanted.config))):
+        path = plan.network.pod_subnets_path
         message = "The CNI cannot move a running node's pods to other subnets, and stops giving them addresses."
         yield Problem(path, message, "undo the edit, or make it while every group is at 0 nodes.")
-
-
-@error("auto-mode-subnets")
-def auto_mode_subnets(plan: Plan) -> Problems:
-    """Auto Mode's built-in pools would launch nodes in subnets that are meant for the control plane alone."""
-    network, existing = plan.network, plan.network.spec.existing
-    if AUTO_MODE not in plan.node_roles:
-        return
-    message = "The built-in pools launch nodes in the cluster's own subnets, which here are not those for nodes."
-    own_class = "set `nodePools: []` and write a NodeClass that selects the private subnets."
-    if existing and {each for each in existing.control_plane_subnets if isinstance(each, str)} - {
-        each for each in existing.private_subnets if isinstance(each, str)
-    }:
-        yield Problem(("autoMode",), message, f"leave out `network.existing.controlPlaneSubnets`, or {own_class}")
-    elif not existing and any(subnet.tier is Tier.CONTROL_PLANE for subnet in network.cluster_subnets):
-        yield Problem(("autoMode",), message, own_class)
 
 
 @error("control-plane-zones-changed", account=True)
@@ -109,22 +90,17 @@ def control_plane_zones_changed(plan: Plan) -> Problems:
     network, now = plan.network, plan.network.live_control_plane_zones
     wanted = {subnet.zone for subnet in network.tier(Tier.CONTROL_PLANE)}
     if now and None not in wanted and wanted != set(now):
-        key = (
-            "existing"
-            if network.spec.existing
-            else "controlPlaneZones"
-            if network.spec.control_plane_zones
-            else "zones"
-        )
+        zones = "controlPlaneZones" if network.spec.control_plane_zones else "zones"
+        path = ("network", "existing" if network.spec.existing else zones)
         message = f"The control plane is in {listed(now)}, and stays there for the life of the cluster."
-        yield Problem(("network", key), message, "keep those zones, and no others for the control plane.")
+        yield Problem(path, message, "keep those zones, and no others for the control plane.")
 
 
 @error("upgrade-invalid", account=True)
 def upgrade_invalid(plan: Plan) -> Problems:
     """The version is not the running one or the next."""
-    live, wanted = plan.live.cluster, plan.cluster.version
-    if live is None or not plan.owner.cluster:
+    live, wanted = plan.own_cluster, plan.cluster.version
+    if live is None:
         return
     if minor(wanted) < minor(live.version):
         message = (
@@ -143,8 +119,8 @@ def upgrade_invalid(plan: Plan) -> Problems:
 @error("auth-mode-move", account=True)
 def auth_mode_move(plan: Plan) -> Problems:
     """The authentication mode moves one way, one step at a time, and only when every node has its entry."""
-    live, wanted, path = plan.live.cluster, plan.access.mode, ("access", "mode")
-    if live is None or not plan.owner.cluster:
+    live, wanted, path = plan.own_cluster, plan.access.mode, ("access", "mode")
+    if live is None:
         return
     step = _MODES.index(wanted) - _MODES.index(live.mode)
     if step < 0:
@@ -171,15 +147,15 @@ def creator_keeps_access(plan: Plan) -> Problems:
 @warning("cluster-busy", account=True)
 def cluster_busy(plan: Plan) -> Problems:
     """The cluster is not active, so an update is likely to fail."""
-    live = plan.live.cluster
-    if live and plan.owner.cluster and live.status != "ACTIVE":
+    live = plan.own_cluster
+    if live and live.status != "ACTIVE":
         yield Problem(("name",), f"The cluster is {live.status}.", "wait until it is ACTIVE.")
 
 
 @warning("auto-mode-off", account=True)
 def auto_mode_off(plan: Plan) -> Problems:
     """Turning Auto Mode off ends its nodes and load balancers."""
-    if plan.live.cluster and plan.owner.cluster and plan.live.cluster.auto_mode and not plan.cluster.auto_mode.enabled:
+    if plan.own_cluster and plan.own_cluster.auto_mode and not plan.cluster.auto_mode.enabled:
         yield Problem(
             ("autoMode",), "EKS will end Auto Mode's nodes and delete its load balancers.", "move workloads first."
         )
@@ -188,7 +164,7 @@ def auto_mode_off(plan: Plan) -> Problems:
 @note("cluster-upgrades", account=True)
 def cluster_upgrades(plan: Plan) -> Problems:
     """The run upgrades Kubernetes."""
-    live = plan.live.cluster
-    if live and plan.owner.cluster and minor(plan.cluster.version) == minor(live.version) + 1:
+    live = plan.own_cluster
+    if live and minor(plan.cluster.version) == minor(live.version) + 1:
         order = "the control plane, then the CNI and kube-proxy, then the nodes, then the other add-ons"
         yield Problem(("version",), f"Kubernetes goes from {live.version} to {plan.cluster.version}: {order}.", "")

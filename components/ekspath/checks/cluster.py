@@ -103,7 +103,6 @@ def feature_needs_entries(plan: Plan) -> Problems:
 @warning("no-nodes")
 def no_nodes(plan: Plan) -> Problems:
     """The cluster has nowhere to run a pod."""
-    cluster = plan.cluster
-    if not (plan.nodes_elsewhere or cluster.node_groups or cluster.fargate_profiles or cluster.auto_mode.enabled):
+    if not plan.has_nodes:
         message = "The cluster has no nodes, so it runs no pod and gets no CoreDNS."
         yield Problem(("nodeGroups",), message, "add a node group, a Fargate profile or `autoMode`.")

@@ -28,13 +28,9 @@ def _standing(plan: Plan) -> Standing:
         return Standing.UNCERTAIN if any(each.parsed is None for each in access.grants) else Standing.NONE
     if "awsAuth" in grant.path:
         # A mapping counts only once aws-auth has been written.
-        return (
-            Standing.NONE
-            if plan.live.cluster is None
-            else Standing.WRITES
-            if MASTERS in grant.groups
-            else Standing.UNCERTAIN
-        )
+        if plan.live.cluster is None:
+            return Standing.NONE
+        return Standing.WRITES if MASTERS in grant.groups else Standing.UNCERTAIN
     in_reach = any(fnmatchcase("kube-system", pattern) for pattern in grant.namespaces or ["*"])
     edits = grant.policy in (CLUSTER_ADMIN, POLICY_NAMES["admin"], POLICY_NAMES["edit"])
     if (grant.policy == CLUSTER_ADMIN and not grant.namespaces) or (

@@ -8,7 +8,7 @@ from ekspath.checks.registry import Problem, Problems, each_group, error, ignore
 from ekspath.findings import KeyPath
 from ekspath.plan.launch_template import EXTRA_VOLUME_SIZE, pod_device
 from ekspath.plan.node_group import GroupPlan
-from ekspath.spec.node_group import DiskSpec, VolumeType
+from ekspath.spec.disks import DiskSpec, VolumeType
 
 
 def _volume(path: KeyPath, disk: DiskSpec, size: int) -> Problems:
@@ -56,11 +56,9 @@ def disk_invalid(group: GroupPlan) -> Problems:
 @error("disk-too-small", each_group)
 def disk_too_small(group: GroupPlan) -> Problems:
     """The disk is smaller than the image's snapshot."""
-    image_id = group.spec.image.id
     smallest = DISKS[group.spec.os.family].smallest
-    if image_id is not None:
-        custom = group.context.account.custom_images.get(image_id) if isinstance(image_id, str) else None
-        smallest = custom.sizes.get(pod_device(group), 0) if custom else 0
+    if group.has_custom_image:
+        smallest = group.custom_image.sizes.get(pod_device(group), 0) if group.custom_image else 0
     if group.disk_size < smallest:
         message = f"The image needs {smallest} GiB, and the disk has {group.disk_size}."
         yield Problem(group.path("disk", "size"), message, f"use {smallest} or more.")

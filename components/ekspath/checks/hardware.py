@@ -114,7 +114,7 @@ def image_unavailable(group: GroupPlan) -> Problems:
         return
     hardware = group.types[0]
     if isinstance(image_id, str):
-        image, path = account.custom_images.get(image_id), group.path("image", "id")
+        image, path = group.custom_image, group.path("image", "id")
         if is_missing(account.custom_images, image_id):
             yield Problem(path, f"This account sees no {image_id} in {group.context.region}.", "copy or share it here.")
         elif image and image.architecture != hardware.architecture:

@@ -11,23 +11,23 @@ from ekspath.checks.registry import Problem, Problems, each_group, error, ignore
 from ekspath.findings import KeyPath
 from ekspath.plan.cluster import Plan
 from ekspath.plan.node_group import GroupPlan
-from ekspath.spec.node_group import Protocol
+from ekspath.spec.ingress import Protocol
 
 
 class _Rule(NamedTuple):
     """One source of one of a group's rules, which is what EC2 counts and compares."""
 
     name: str
-    traffic: tuple[Protocol, int | None, int | None]
+    traffic: tuple[Protocol, int, int]
     source: object
 
 
 def _rules(group: GroupPlan) -> list[_Rule]:
-    spec, login = group.spec, 3389 if group.spec.os.is_windows else 22
+    spec, login = group.spec, group.spec.os.login_port
     rules = [_Rule("ssh", (Protocol.TCP, login, login), cidr) for cidr in set(spec.ssh.cidrs if spec.ssh else ())]
     for name, rule in spec.ingress.items():
         sources = {*rule.cidrs, *(each for each in rule.security_groups if isinstance(each, str))}
-        rules += [_Rule(name, (rule.protocol, rule.port, rule.to_port or rule.port), source) for source in sources]
+        rules += [_Rule(name, (rule.protocol, *rule.ports), source) for source in sources]
     return rules
 
 

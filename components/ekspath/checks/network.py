@@ -9,6 +9,7 @@ from ekspath.findings import KeyPath, listed
 from ekspath.plan.addresses import Tier
 from ekspath.plan.cluster import Plan
 from ekspath.plan.network import Zone
+from ekspath.plan.node_role import AUTO_MODE
 from ekspath.spec.network import Egress
 from ekspath.spec.node_group import Placement
 from ekspath.spec.workloads import Preset
@@ -21,7 +22,7 @@ def _zone_lists(plan: Plan) -> dict[KeyPath, list[str]]:
         ("network", "controlPlaneZones"): network.control_plane_zones,
         ("network", "subnets"): [key.lower() for key in network.subnets],
     }
-    return lists | {group.path("zones"): vars(group.spec).get("zones", []) for group in plan.definitions}
+    return lists | {group.path("zones"): group.spec.get("zones", []) for group in plan.definitions}
 
 
 def zone_exists(plan: Plan, zone: str) -> bool:
@@ -154,8 +155,7 @@ def _without_ipv6(plan: Plan) -> Iterator[tuple[KeyPath, str]]:
     if network.spec.service_cidr:
         yield ("network", "serviceCidr"), "EKS chooses an IPv6 cluster's service range."
     if network.has_pod_subnets:
-        path = ("network", "existing", "podSubnets") if existing else ("network", "podCidr")
-        yield path, "Pod subnets are for IPv4 only."
+        yield network.pod_subnets_path, "Pod subnets are for IPv4 only."
     if not existing and any(zone.is_edge for zone in network.zones):
         yield ("network", "zones"), "The IPv6 address plan has no place for a Local Zone."
     if plan.cluster.hybrid_nodes:
@@ -186,6 +186,21 @@ def endpoint_service_invalid(plan: Plan) -> Problems:
         if not re.fullmatch(r"[a-z0-9]+([.-][a-z0-9]+)*", service) or "amazonaws" in service:
             fix = "write only what follows the region, such as `secretsmanager`."
             yield Problem(("network", "endpoints", index), f"{service} is not a service's short name.", fix)
+
+
+@error("auto-mode-subnets")
+def auto_mode_subnets(plan: Plan) -> Problems:
+    """Auto Mode's built-in pools would launch nodes in subnets that are meant for the control plane alone."""
+    network, existing = plan.network, plan.network.spec.existing
+    if AUTO_MODE not in plan.node_roles:
+        return
+    message = "The built-in pools launch nodes in the cluster's own subnets, which here are not those for nodes."
+    own_class = "set `nodePools: []` and write a NodeClass that selects the private subnets."
+    for_nodes = {each.id for each in network.tier(Tier.PRIVATE) if isinstance(each.id, str)}
+    if any(isinstance(each.id, str) and each.id not in for_nodes for each in network.tier(Tier.CONTROL_PLANE)):
+        yield Problem(("autoMode",), message, f"leave out `network.existing.controlPlaneSubnets`, or {own_class}")
+    elif not existing and any(subnet.tier is Tier.CONTROL_PLANE for subnet in network.cluster_subnets):
+        yield Problem(("autoMode",), message, own_class)
 
 
 @warning("no-way-out")

@@ -9,7 +9,10 @@ from ekspath.findings import listed
 from ekspath.plan.addresses import Tier
 from ekspath.plan.cluster import Plan
 from ekspath.plan.node_group import GroupPlan
-from ekspath.spec.node_group import Capacity, LocalStorage, Os, Placement, Process, RolloutPolicy, WarmState
+from ekspath.spec.disks import LocalStorage
+from ekspath.spec.node_group import Capacity, Os, Placement
+from ekspath.spec.rollout import RolloutPolicy
+from ekspath.spec.scaling import Process, WarmState
 from ekspath.spec.values import is_output
 
 KEY = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}")

@@ -79,10 +79,6 @@ def each_of(subject: T, *parts: Callable[[T], Problems]) -> Problems:
             yield from part(subject)
 
 
-def dotted(path: KeyPath) -> str:
-    return ".".join(map(str, path))
-
-
 def whole(plan: "Plan") -> list["Plan"]:
     return [plan]
 

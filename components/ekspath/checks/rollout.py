@@ -2,7 +2,7 @@
 
 from ekspath.catalog.versions import minor, release_order
 from ekspath.checks.registry import Problem, Problems, each_rollout, error, note, warning
-from ekspath.findings import listed
+from ekspath.findings import counted, listed
 from ekspath.plan.cluster import Plan
 from ekspath.plan.rollout import Rollout
 
@@ -10,7 +10,7 @@ _ALLOW = "set `allowReplacement: true` to start a new group first and then delet
 
 
 def _nodes(count: int) -> str:
-    return f"{count} running node{'s' * (count != 1)}"
+    return counted(count, "running node")
 
 
 def _refused(rollout: Rollout) -> bool:

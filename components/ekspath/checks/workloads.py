@@ -7,8 +7,8 @@ from typing import Any
 from ekspath.catalog import limits
 from ekspath.catalog.kubernetes import DNS_LABEL, DNS_SUBDOMAIN
 from ekspath.catalog.permissions.presets import PRESETS
-from ekspath.checks.registry import Problem, Problems, dotted, each_of, error, ignored, repeats, warning
-from ekspath.findings import KeyPath, listed
+from ekspath.checks.registry import Problem, Problems, each_of, error, ignored, repeats, warning
+from ekspath.findings import KeyPath, dotted, listed
 from ekspath.plan.cluster import Plan
 from ekspath.plan.iam import ATTACHED_POLICY_QUOTA, INLINE_POLICY_LIMIT, document
 from ekspath.plan.names import settled
@@ -61,7 +61,7 @@ def pod_identity_unavailable(identity: IdentityPlan) -> Problems:
 
 def _unnamed_policies(plan: Plan) -> Problems:
     for path, section in sections(plan.cluster):
-        if isinstance(section, PolicySpec) and is_output(vars(section).get("arn")) and not section.name:
+        if isinstance(section, PolicySpec) and is_output(section.get("arn")) and not section.name:
             message = "Its ARN is not known yet, and its attachment needs a name that is."
             yield Problem(path, message, 'write it as `{"name": "data", "arn": policy.arn}`.')
 
@@ -86,7 +86,8 @@ def _statement(plan: Plan, path: KeyPath, statement: dict[str, Any]) -> Problems
     for key in ("Action", "Resource"):
         if bool(statement.get(key)) == bool(statement.get(f"Not{key}")):
             yield Problem(path, f"A statement has either `{key}` or `Not{key}`.", "give one of the two.")
-    if statement.get("Effect", "Allow") not in ("Allow", "Deny"):
+    effect = statement.get("Effect", "Allow")
+    if settled(effect) == effect and effect not in ("Allow", "Deny"):
         yield Problem((*path, "Effect"), "IAM knows two effects.", "write `Allow` or `Deny`.")
     for action in _texts(statement.get("Action") or statement.get("NotAction")):
         if not re.fullmatch(r"\*|[\w-]+:[\w*?-]+", action, re.ASCII):

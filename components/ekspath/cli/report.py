@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from click import style
 
 from ekspath.cli.verdict import Verdict
-from ekspath.findings import Finding, Severity, listed
+from ekspath.findings import Finding, Severity, counted, listed
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 
@@ -51,10 +51,6 @@ def paragraph(finding: Finding) -> str:
     )
     fix = f"\n  {style('Fix:', fg='green')} {printable(finding.fix)}" if finding.fix else ""
     return f"{'  '.join(filter(None, heading))}\n  {printable(finding.message)}{fix}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _distinct(verdicts: Sequence[Verdict]) -> list[Finding]:

@@ -8,6 +8,9 @@ LAST_ZONE_NUMBER = 7
 SMALLEST_PLANNED_VPC = 19
 RESERVED_ADDRESSES = 5
 
+PRIVATE_BLOCKS = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")))
+SHARED_BLOCK = IPv4Network("100.64.0.0/10")
+
 _SERVICE_RANGES = tuple(map(IPv4Network, ("172.20.0.0/16", "10.100.0.0/16", "192.168.0.0/16", "172.30.0.0/16")))
 
 
@@ -31,9 +34,8 @@ def planned_range(whole: IPv4Network, tier: Tier, zone_number: int) -> IPv4Netwo
 
     `whole` is the VPC's range, or the pod range for pods.
     """
-    if not 1 <= zone_number <= LAST_ZONE_NUMBER or whole.prefixlen > (
-        25 if tier is Tier.PODS else SMALLEST_PLANNED_VPC
-    ):
+    smallest = 25 if tier is Tier.PODS else SMALLEST_PLANNED_VPC
+    if not 1 <= zone_number <= LAST_ZONE_NUMBER or whole.prefixlen > smallest:
         return None
     match tier:
         case Tier.PRIVATE | Tier.PODS:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from graphlib import TopologicalSorter
 
+from ekspath.account.live import LiveCluster
 from ekspath.catalog.addons import EBS_CSI
 from ekspath.catalog.permissions import karpenter
 from ekspath.catalog.permissions.model import Workload
@@ -34,6 +35,22 @@ class Plan(Context):
     """Set for a component that is used alone, whose spec says nothing about the cluster's nodes."""
     secrets: frozenset[str] = frozenset()
     """The stack's secure values, which only a Pulumi run can read."""
+
+    @property
+    def has_nodes(self) -> bool:
+        cluster = self.cluster
+        sources = (cluster.node_groups, cluster.fargate_profiles, cluster.auto_mode.enabled)
+        return self.nodes_elsewhere or any(sources)
+
+    @property
+    def creates_cluster(self) -> bool:
+        """False without an account, where that cannot be told."""
+        return self.account.surveyed and not self.live.cluster
+
+    @property
+    def own_cluster(self) -> LiveCluster | None:
+        """The running cluster, unless the plan is for a network alone, whose spec says nothing about it."""
+        return self.live.cluster if self.owner.cluster else None
 
     @cached_property
     def network(self) -> NetworkPlan:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ekspath.plan.cluster import Plan
 from ekspath.spec.access import AuthMode
-from ekspath.spec.control_plane import Tier
+from ekspath.spec.control_plane import ControlPlaneTier
 
 
 def cluster_settings(plan: Plan, auto_mode_role_arn: object) -> dict[str, Any]:
@@ -36,8 +36,9 @@ def cluster_settings(plan: Plan, auto_mode_role_arn: object) -> dict[str, Any]:
         nodes = {} if auto_mode_role_arn is None else {"node_pools": pools, "node_role_arn": auto_mode_role_arn}
         settings["kubernetes_network_config"]["elastic_load_balancing"] = switch
         settings |= {"storage_config": {"block_storage": switch}, "compute_config": {**switch, **nodes}}
-    if spec.control_plane.tier is not Tier.STANDARD or (live and live.tier != Tier.STANDARD):
-        settings["control_plane_scaling_config"] = {"tier": spec.control_plane.tier.value}
+    tier = spec.control_plane.tier
+    if {tier, live.tier if live else tier} != {ControlPlaneTier.STANDARD}:
+        settings["control_plane_scaling_config"] = {"tier": tier.value}
     if spec.control_plane.zonal_shift or (live and live.has_zonal_shift_setting):
         settings["zonal_shift_config"] = {"enabled": spec.control_plane.zonal_shift}
     if hybrid := spec.hybrid_nodes:

@@ -10,30 +10,20 @@ def kubeconfig(
 ) -> dict[str, object]:
     """It holds a command and no token, because a stored token is stale by the next refresh."""
     name = context.cluster.name
-    command = {
+    # The user's own config may ask for another output format.
+    get_token = ["eks", "get-token", "--cluster-name", name, "--region", context.region, "--output", "json"]
+    command: dict[str, object] = {
         "apiVersion": "client.authentication.k8s.io/v1beta1",
         "command": "aws",
-        # The user's own config may ask for another output format.
-        "args": [
-            "eks",
-            "get-token",
-            "--cluster-name",
-            name,
-            "--region",
-            context.region,
-            "--output",
-            "json",
-            *arguments,
-        ],
+        "args": [*get_token, *arguments],
     }
-    variables = (
-        {"env": [{"name": key, "value": environment[key]} for key in sorted(environment)]} if environment else {}
-    )
+    if environment:
+        command["env"] = [{"name": key, "value": environment[key]} for key in sorted(environment)]
     return {
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [{"name": name, "cluster": {"server": endpoint, "certificate-authority-data": certificate}}],
-        "users": [{"name": name, "user": {"exec": command | variables}}],
+        "users": [{"name": name, "user": {"exec": command}}],
         "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
         "current-context": name,
     }

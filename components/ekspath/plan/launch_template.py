@@ -5,7 +5,8 @@ from typing import Any
 from ekspath.catalog.images import DISKS
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.user_data import Bootstrap
-from ekspath.spec.node_group import Capacity, DiskSpec, VolumeType
+from ekspath.spec.disks import DiskSpec, VolumeType
+from ekspath.spec.node_group import Capacity
 from ekspath.spec.values import Ref
 
 EXTRA_VOLUME_SIZE = 50
@@ -32,8 +33,7 @@ def bootstrap(group: GroupPlan) -> Bootstrap:
 
 
 def pod_device(group: GroupPlan) -> str:
-    disks, image_id = DISKS[group.spec.os.family], group.spec.image.id
-    custom = group.context.account.custom_images.get(image_id) if isinstance(image_id, str) else None
+    disks, custom = DISKS[group.spec.os.family], group.custom_image
     return custom.root_device if custom and not disks.system_device else disks.pod_device
 
 

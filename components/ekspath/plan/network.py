@@ -143,6 +143,10 @@ class NetworkPlan:
     def has_pod_subnets(self) -> bool:
         return bool(self.spec.existing.pod_subnets if self.spec.existing else self.spec.pod_cidr)
 
+    @property
+    def pod_subnets_path(self) -> KeyPath:
+        return ("network", "existing", "podSubnets") if self.spec.existing else ("network", "podCidr")
+
     @cached_property
     def subnets(self) -> list[SubnetPlan]:
         if self.spec.existing:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ekspath.account.facts import InstanceType
+from ekspath.account.facts import CustomImage, InstanceType
 from ekspath.catalog.images import DISKS, Accelerator, ImageFamily
 from ekspath.findings import KeyPath
 from ekspath.plan.addresses import Tier
 from ekspath.plan.context import Context
 from ekspath.plan.names import fit
 from ekspath.plan.network import NetworkPlan, SubnetPlan, Zone
-from ekspath.spec.node_group import Capacity, Kind, NodeGroupSpec, RolloutPolicy, TaintSpec
+from ekspath.spec.node_group import Capacity, Kind, NodeGroupSpec, TaintSpec
+from ekspath.spec.rollout import RolloutPolicy
 from ekspath.spec.workloads import Preset
 
 GROUP_LABEL = "ekspath/group"
@@ -43,6 +44,12 @@ class GroupPlan:
     @property
     def has_custom_image(self) -> bool:
         return self.spec.image.id is not None
+
+    @property
+    def custom_image(self) -> CustomImage | None:
+        """None also until it is looked up."""
+        image_id = self.spec.image.id
+        return self.context.account.custom_images.get(image_id) if isinstance(image_id, str) else None
 
     @property
     def bootstraps_itself(self) -> bool:

@@ -10,7 +10,8 @@ from ekspath.catalog.permissions.statements import allow, allow_in_region
 from ekspath.plan.context import Context
 from ekspath.plan.iam import RolePlan, attachments, service_trust
 from ekspath.spec.arns import last_part
-from ekspath.spec.node_group import Kind, NodeRoleSpec
+from ekspath.spec.node_group import Kind
+from ekspath.spec.node_role import NodeRoleSpec
 
 FARGATE, HYBRID, KARPENTER = "fargate", "hybrid", "karpenter"
 AUTO_MODE, AUTO_MODE_CUSTOM = "auto-mode", "auto-mode-custom"

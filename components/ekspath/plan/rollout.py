@@ -78,10 +78,8 @@ class Rollout:
         return bool(self.replacing_edits) or self.loses_pin or (self.live is not None and self.live.failed)
 
     def _published(self, release: str | None) -> Image | None:
-        group = self.group
-        return (
-            group.context.account.images.get((group.family.ami_type, group.version, release)) if group.family else None
-        )
+        group, images = self.group, self.group.context.account.images
+        return images.get((group.family.ami_type, group.version, release)) if group.family else None
 
     @property
     def newest(self) -> Image | None:

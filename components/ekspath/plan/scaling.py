@@ -4,7 +4,8 @@ from typing import Any
 
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.rollout import Rollout
-from ekspath.spec.node_group import Capacity, SpotStrategy
+from ekspath.spec.node_group import Capacity
+from ekspath.spec.scaling import SpotStrategy
 
 _ROLLING_PERCENT = 10
 

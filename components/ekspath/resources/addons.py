@@ -33,9 +33,9 @@ def install(
             access["service_account_role_arn"] = role.arn
         else:
             access["pod_identity_associations"] = [{"service_account": identity.service_account, "role_arn": role.arn}]
-    marks = {Mark.KUBERNETES.value: plan.cluster.version} | (
-        {Mark.VERSION.value: addon.version} if addon.version else {}
-    )
+    marks = {Mark.KUBERNETES.value: plan.cluster.version}
+    if addon.version:
+        marks[Mark.VERSION.value] = addon.version
     # Always given, because leaving it out keeps the old values.
     config = as_json(addon.config)
     return aws.eks.Addon(

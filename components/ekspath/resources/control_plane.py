@@ -59,7 +59,7 @@ class ControlPlane(Component):
         # EKS would make the log group itself, with no retention.
         self.log_group = aws.cloudwatch.LogGroup(
             name,
-            name=f"/aws/eks/{plan.cluster.name}/cluster",
+            name=plan.cluster.log_group_name,
             retention_in_days=settings.log_retention_days,
             tags=self._tags(),
             opts=self._child(),
@@ -177,9 +177,8 @@ class ControlPlane(Component):
         oidc = self.plan.cluster.access.oidc
         if oidc is None:
             return None
-        settings: Any = {key: value for key, value in vars(oidc).items() if value} | {
-            "identity_provider_config_name": "oidc"
-        }
+        settings: Any = {key: value for key, value in vars(oidc).items() if value}
+        settings["identity_provider_config_name"] = "oidc"
         return aws.eks.IdentityProviderConfig(
             self._prefix,
             cluster_name=self.cluster.name,

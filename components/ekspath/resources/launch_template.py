@@ -16,7 +16,7 @@ from ekspath.resources.control_plane import ControlPlane
 from ekspath.resources.node_role import NodeRole
 from ekspath.resources.secrets import hide_if_secret
 from ekspath.resources.security_group import ingress, sorted_ids
-from ekspath.spec.node_group import Protocol
+from ekspath.spec.ingress import Protocol
 
 _TAGGED = ("instance", "network-interface", "volume")
 
@@ -25,21 +25,16 @@ def security_group(
     name: str, group: GroupPlan, plane: ControlPlane, tags: dict[str, Any], parent: pulumi.Resource
 ) -> aws.ec2.SecurityGroup:
     spec = group.spec
-    rules = [
-        ingress(key, "-1", (0, 0), rule.cidrs, rule.security_groups)
-        if rule.protocol is Protocol.ALL
-        else ingress(
-            key, rule.protocol.value, (rule.port or 0, rule.to_port or rule.port or 0), rule.cidrs, rule.security_groups
-        )
-        for key, rule in spec.ingress.items()
-    ]
+    rules = []
+    for key, rule in spec.ingress.items():
+        protocol = "-1" if rule.protocol is Protocol.ALL else rule.protocol.value
+        rules.append(ingress(key, protocol, rule.ports, rule.cidrs, rule.security_groups))
     if spec.ssh:
-        port = 3389 if spec.os.is_windows else 22
+        port = spec.os.login_port
         rules.append(ingress("Remote login", "tcp", (port, port), spec.ssh.cidrs))
     # EFA traffic is not IP, so only a rule that names the group itself admits it, in either direction.
-    fabric: list[Any] = [
-        {"description": "EFA", "protocol": "-1", "from_port": 0, "to_port": 0, "self": True}
-    ] * spec.efa
+    itself = {"description": "EFA", "protocol": "-1", "from_port": 0, "to_port": 0, "self": True}
+    fabric: list[Any] = [itself] if spec.efa else []
     return aws.ec2.SecurityGroup(
         name,
         name_prefix=prefix("eks", group.context.cluster.name, group.name, limit=LONG_PREFIX_LIMIT),

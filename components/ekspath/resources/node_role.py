@@ -16,7 +16,7 @@ from ekspath.resources.component import Component
 from ekspath.resources.iam import IamRole
 from ekspath.resources.late_checks import checked_role
 from ekspath.spec.arns import last_part
-from ekspath.spec.node_group import NodeRoleSpec
+from ekspath.spec.node_role import NodeRoleSpec
 
 if TYPE_CHECKING:
     from ekspath.resources.control_plane import ControlPlane

@@ -13,7 +13,7 @@ from ekspath.account.credentials import TokenCommand
 from ekspath.account.live import Owner
 from ekspath.account.lookups import Lookups
 from ekspath.account.survey import survey
-from ekspath.findings import Finding, KeyPath, Severity
+from ekspath.findings import Finding, KeyPath, Severity, counted
 from ekspath.plan.cluster import Plan
 from ekspath.resources.startup import while_loading
 from ekspath.spec.base import UnreadableError
@@ -29,7 +29,7 @@ class RefusedError(pulumi.RunError):
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = list(findings)
-        count = f"{len(self.findings)} error{'s' * (len(self.findings) > 1)}"
+        count = counted(len(self.findings), "error")
         super().__init__("\n\n".join([f"ekspath refused this stack: {count}.", *map(str, self.findings)]))
 
 

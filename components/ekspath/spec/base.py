@@ -139,6 +139,10 @@ class Spec(BaseModel):
         spec.__dict__["reading_errors"] = errors
         return spec
 
+    def get(self, name: str, default: Any = None) -> Any:
+        """An option's value or, where that is unreadable, the default: for work that goes on either way."""
+        return vars(self).get(name, default)
+
     def over(self, defaults: Self) -> Self:
         """This section laid over another. Sections and maps merge; any other value replaces the default."""
         merged = {name: value for name, value in vars(defaults).items() if name not in self.model_fields_set}

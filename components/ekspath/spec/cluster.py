@@ -4,7 +4,8 @@ from ekspath.spec.access import AccessSpec, EndpointSpec
 from ekspath.spec.base import Spec, option, required
 from ekspath.spec.control_plane import AddonSpec, AutoModeSpec, ControlPlaneSettings, HybridNodesSpec
 from ekspath.spec.network import NetworkSpec
-from ekspath.spec.node_group import NodeGroupSpec, NodeRoleSpec
+from ekspath.spec.node_group import NodeGroupSpec
+from ekspath.spec.node_role import NodeRoleSpec
 from ekspath.spec.values import ByName, Many, PolicyRef, Text, Version, Word
 from ekspath.spec.workloads import FargateProfileSpec, IdentitySpec, KarpenterSpec
 
@@ -28,6 +29,11 @@ class ControlPlaneSpec(Spec):
     permissions_boundary: PolicyRef | None = option(None, "A permissions boundary on every role that is made.")
     ignore_warnings: Many[Word] = option([], "Codes of warnings to silence.")
     former_stack: Text | None = option(None, "After `pulumi stack rename`: the old `PROJECT/STACK`, for one update.")
+
+    @property
+    def log_group_name(self) -> str:
+        """Where EKS sends the control plane's logs."""
+        return f"/aws/eks/{self.name}/cluster"
 
 
 class ClusterSpec(ControlPlaneSpec):

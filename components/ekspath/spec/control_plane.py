@@ -18,7 +18,7 @@ class SupportPolicy(Choice):
     EXTENDED = "extended"
 
 
-class Tier(Choice):
+class ControlPlaneTier(Choice):
     STANDARD = "standard"
     XL = "tier-xl"
     XL2 = "tier-2xl"
@@ -42,7 +42,7 @@ class ControlPlaneSettings(Spec):
     support: SupportPolicy = option(
         "extended", "When standard support ends, `extended` pays to stay and `standard` lets EKS upgrade the cluster."
     )
-    tier: Tier = option("standard", "The control plane's capacity.")
+    tier: ControlPlaneTier = option("standard", "The control plane's capacity.")
     zonal_shift: bool = option(False, "Let Application Recovery Controller move traffic out of an impaired zone.")
 
 

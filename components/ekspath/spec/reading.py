@@ -31,7 +31,7 @@ def read(raw: object, reading: Reading | None = None) -> tuple[ClusterSpec, list
                 raw = {**raw, key: Unseen("too many groups")}
     spec = ClusterSpec.model_validate(raw, context=reading or Reading())
     for path, section in sections(spec):
-        errors: list[ErrorDetails] = vars(section).get("reading_errors", [])
+        errors: list[ErrorDetails] = section.get("reading_errors", [])
         meant = {section.nearest_key(str(error["loc"][0])) for error in errors if error["type"] == "extra_forbidden"}
         findings.extend(
             _explain(error, path, type(section))
@@ -46,7 +46,7 @@ def sections(value: object, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Spec]
     if isinstance(value, Spec):
         yield path, value
         for key, name in value.names_by_key().items():
-            if isinstance(item := vars(value).get(name), Spec | dict | list):
+            if isinstance(item := value.get(name), Spec | dict | list):
                 yield from sections(item, (*path, key))
     elif isinstance(value, dict | list):
         for place, item in value.items() if isinstance(value, dict) else enumerate(value):

@@ -9,8 +9,11 @@ from ekspath.spec.access import AccessEntrySpec, MappingSpec, PolicySpec, Princi
 from ekspath.spec.base import Spec
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.control_plane import ControlPlaneSettings
+from ekspath.spec.disks import DiskSpec
+from ekspath.spec.ingress import IngressSpec, SshSpec
 from ekspath.spec.network import ExistingVpcSpec
-from ekspath.spec.node_group import DiskSpec, IngressSpec, NodeGroupSpec, NodeRoleSpec, SshSpec
+from ekspath.spec.node_group import NodeGroupSpec
+from ekspath.spec.node_role import NodeRoleSpec
 from ekspath.spec.reading import sections
 
 
@@ -58,7 +61,7 @@ _KEYS: dict[type[Spec], dict[str, Referent]] = {
 def references(cluster: ClusterSpec) -> Iterator[Reference]:
     for path, section in sections(cluster):
         for key, kind in _KEYS.get(type(section), {}).items():
-            value = vars(section).get(section.names_by_key()[key])
+            value = section.get(section.names_by_key()[key])
             if isinstance(value, list):
                 yield from (Reference(kind, (*path, key, index), item) for index, item in enumerate(value))
             elif value is not None:

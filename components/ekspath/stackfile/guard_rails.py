@@ -9,10 +9,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ekspath.checks import TeamCheck
 from ekspath.findings import Finding, KeyPath
 from ekspath.spec.base import UnreadableError, Unseen, is_empty
 from ekspath.stackfile.settings import CHECKS
-from ekspath.stackfile.stack import TeamCheck
 
 
 def import_checks(names: object, directory: Path) -> tuple[list[TeamCheck], list[Finding]]:

@@ -1,14 +1,11 @@
 """A stack as it was read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from ekspath.checks import TeamCheck
 from ekspath.findings import Finding
 from ekspath.spec.cluster import ClusterSpec
-
-TeamCheck = Callable[[Any], Iterable[Finding]]
-"""A platform team's own check. It is given the `Plan`."""
 
 
 def _as_it_is(finding: Finding) -> Finding:

@@ -6,6 +6,7 @@ from typing import Any
 _NAME = re.compile(
     r"(?P<series>[a-z]+)(?P<generation>\d+)(?P<options>[a-z-]*)\.(?P<size>nano|micro|small|medium|large|(?P<times>\d*)xlarge|metal.*)"
 )
+_FIRST_ON_NITRO = {"c": 5, "m": 5, "r": 5, "t": 3}
 
 
 def describe_instance_type(name: str) -> dict[str, Any] | None:
@@ -21,9 +22,7 @@ def describe_instance_type(name: str) -> dict[str, Any] | None:
         "defaultVcpus": vcpus,
         "maximumNetworkInterfaces": interfaces,
         "maximumIpv4AddressesPerInterface": addresses,
-        "hypervisor": "xen"
-        if series in ("c", "m", "r", "t") and int(match["generation"]) < (3 if series == "t" else 5)
-        else "nitro",
+        "hypervisor": "xen" if int(match["generation"]) < _FIRST_ON_NITRO.get(series, 0) else "nitro",
         "burstablePerformanceSupported": series == "t",
         "efaSupported": vcpus >= 32,
         "efaMaximumInterfaces": cards,

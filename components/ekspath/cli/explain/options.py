@@ -15,7 +15,7 @@ def plain(value: Any) -> Any:
     if value is None or type(value) in {bool, int, float, str}:
         return value
     if isinstance(value, Spec):
-        return {key: plain(vars(value).get(name, UNSEEN)) for key, name in value.names_by_key().items()}
+        return {key: plain(value.get(name, UNSEEN)) for key, name in value.names_by_key().items()}
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,0 +1,22 @@
+"""The `nodeRoles` section."""
+
+from ekspath.spec.access import PolicySpec
+from ekspath.spec.base import Spec, option
+from ekspath.spec.values import (
+    Arn,
+    Many,
+    Ref,
+)
+
+
+class NodeRoleSpec(Spec):
+    """An IAM role for nodes: yours, or one that is made for you."""
+
+    arn: Arn | None = option(None, "Your own role.")
+    instance_profile: Ref | None = option(None, "Your own instance profile, by name or ARN. Its role is looked up.")
+    policies: Many[PolicySpec] = option([], "More policies for a role that is made: ARNs, or names of AWS's own.")
+    ssm: bool = option(False, "Let Session Manager reach the nodes of a role that is made.")
+
+    @property
+    def is_given(self) -> bool:
+        return self.arn is not None or self.instance_profile is not None
