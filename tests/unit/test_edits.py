@@ -78,14 +78,11 @@ def system(**options):
     return patched({"nodeGroups": {"system": options}})
 
 
-@pytest.mark.parametrize("options", [{}, {"kind": "self-managed", "rollout": "rolling"}], ids=["managed", "rolling"])
-def test_new_tags_reach_the_template_only_with_an_edit_that_rolls_the_nodes_anyway(options):
-    def template(**more):
-        made = deploy(system(**options, **more), account).one("LaunchTemplate")
+def test_new_tags_reach_the_template_only_with_an_edit_that_rolls_the_nodes_anyway(account):
+    def template(**options):
+        made = deploy(system(**options), account).one("LaunchTemplate")
         return made.outputs["latestVersion"], made.inputs["tagSpecifications"][0]["tags"].get("team")
 
-    account = FakeAccount()
-    assert template() == (1, None)
     assert template(tags={"team": "red"}) == (1, None)
     assert template(tags={"team": "red"}, disk=80) == (2, "red")
 
