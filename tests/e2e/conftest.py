@@ -1,5 +1,6 @@
 import pytest
 
+from tests.quick_starts import quick_starts  # noqa: F401
 from tests.stacks import ROOT
 
 pytest.register_assert_rewrite("tests.e2e.least_privilege", "tests.e2e.observing")

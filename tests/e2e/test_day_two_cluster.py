@@ -120,6 +120,15 @@ def test_edits_that_would_replace_the_cluster_or_the_vpc_are_refused_by_name(liv
     }
 
 
+def test_a_policy_and_an_endpoint_service_that_do_not_exist_are_refused(live):
+    policies = ["AmazonS3ReadOnlyAccess", "AmazonS3ReadOnlyAcess"]
+    edit = {"nodeRoles": {"managed": {"policies": policies}}, "network": {"endpoints": ["kms", "secretmanager"]}}
+    assert {each for each in live.refused(edit) if not each[0].endswith("-newer")} == {
+        ("not-found", "nodeRoles.managed.policies.1.arn"),
+        ("endpoint-service-unavailable", "network.endpoints.1"),
+    }
+
+
 def test_a_mistyped_or_missing_config_deletes_nothing(live):
     found = live.refused({"nodeGroups": None, "nodeGrups": live.spec["nodeGroups"]})
     assert any("nodeGroups" in text for (_, path), text in found.items() if path == "nodeGrups")

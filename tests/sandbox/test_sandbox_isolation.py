@@ -12,9 +12,10 @@ import pytest
 from ekspath_sandbox import Sandbox, keeper
 
 OWNER = """
-import sys
+import signal, sys
 from ekspath_sandbox import Sandbox
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell has its background jobs ignore it.
 with Sandbox() as sandbox:
     sandbox.run("sh", "-c", "sleep 600 >/dev/null 2>&1 &")
     sandbox.start("sleep", "600", start_new_session=True)

@@ -113,6 +113,8 @@ class Account:
     custom_images: dict[str, CustomImage | None] = field(default_factory=dict)
     versions: frozenset[str] = frozenset()
     addon_versions: dict[str, AddonVersions | None] = field(default_factory=dict)
+    # The zones of each service that an interface endpoint can lead to.
+    endpoint_services: dict[str, frozenset[str] | None] = field(default_factory=dict)
     quotas: dict[str, Quota] = field(default_factory=dict)
 
     vpcs: dict[str, Vpc | None] = field(default_factory=dict)
@@ -127,6 +129,8 @@ class Account:
     permission_sets: dict[str, list[str]] = field(default_factory=dict)
     keys: dict[str, Key | None] = field(default_factory=dict)
     key_pairs: dict[str, str | None] = field(default_factory=dict)
+    # ARNs by the name or ARN that the file has.
+    policies: dict[str, str | None] = field(default_factory=dict)
 
     live: Live = field(default_factory=Live)
     unchecked: list[Unchecked] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Look-ups of what AWS offers here: zones, instance types, images, versions and quotas."""
+"""Look-ups of what AWS offers here: zones, instance types, images, versions, endpoints and quotas."""
 
 import asyncio
 import json
@@ -8,12 +8,16 @@ from ekspath.account.lookups import Answer, Lookups, attempt, together, where
 from ekspath.catalog import limits
 from ekspath.catalog.addons import DEFAULTS
 from ekspath.catalog.images import Accelerator, ImageFamily
+from ekspath.catalog.regions import partition_of
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.network import NetworkSpec
 from ekspath.spec.node_group import NodeGroupSpec
 
 
-async def region(aws: Lookups, account: Account) -> None:
-    account.region = (await aws.get("index/getRegion"))["region"]
+async def region(aws: Lookups, account: Account) -> str:
+    name: str = (await aws.get("index/getRegion"))["region"]
+    account.region = name
+    return name
 
 
 async def zones(aws: Lookups, account: Account) -> None:
@@ -38,6 +42,16 @@ async def addon_versions(aws: Lookups, account: Account, cluster: ClusterSpec) -
         )
 
     await together(map(one, sorted(DEFAULTS | cluster.addons.keys())))
+
+
+async def endpoint_services(aws: Lookups, account: Account, network: NetworkSpec) -> None:
+    async def one(service: str) -> None:
+        here = await region(aws, account)
+        name = partition_of(here).endpoint_service(here, service)
+        answer = await aws.find("ec2/getVpcEndpointService", serviceName=name, serviceType="Interface")
+        account.endpoint_services[service] = frozenset(answer["availabilityZones"]) if answer else None
+
+    await together(map(one, network.interface_endpoints))
 
 
 async def quota(aws: Lookups, account: Account, code: limits.QuotaCode) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 from ekspath.account.facts import AUTOSCALING_ROLE, Account, Deployer, Key, Role, Route, Vpc
 from ekspath.account.live import Mark, Subnet
 from ekspath.account.lookups import Lookups, attempt, where
+from ekspath.account.offers import region
+from ekspath.catalog.regions import partition_of
 from ekspath.spec.arns import IamArn, last_part
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.references import Referent, references
@@ -111,6 +113,11 @@ async def _profile(aws: Lookups, account: Account, name_or_arn: str) -> None:
         await attempt(account, "IAM roles and users", _principal(aws, account, role_arn))
 
 
+async def _policy(aws: Lookups, account: Account, name_or_arn: str) -> None:
+    arn = partition_of(await region(aws, account)).managed_policy(name_or_arn)
+    account.policies[name_or_arn] = arn if await aws.find("iam/getPolicy", arn=arn) else None
+
+
 async def _key(aws: Lookups, account: Account, arn: str) -> None:
     answer = await aws.find("kms/getKey", keyId=arn)
     account.keys[arn] = None
@@ -137,6 +144,7 @@ _LOOKUPS = {
     Referent.PROFILE: (_profile, "instance profiles", True),
     Referent.PRINCIPAL: (_principal, "IAM roles and users", False),
     Referent.ROLE: (_principal, "IAM roles and users", False),
+    Referent.POLICY: (_policy, "IAM policies", False),
     Referent.KEY: (_key, "KMS keys", False),
     Referent.SECURITY_GROUP: (_security_group, "security groups", False),
     Referent.KEY_PAIR: (_key_pair, "key pairs", False),

@@ -44,7 +44,8 @@ async def _hardware(aws: Lookups, account: Account, spec: ClusterSpec) -> None:
 
 def _advisory(aws: Lookups, account: Account, spec: ClusterSpec, owner: Owner) -> Iterator[tuple[str, Awaitable[None]]]:
     network = spec.get("network")
-    if not (network and network.get("existing")):
+    if network and not network.get("existing"):
+        yield "endpoint services", offers.endpoint_services(aws, account, network)
         yield "the Elastic IP quota", offers.quota(aws, account, limits.ELASTIC_IPS)
         yield "the VPC quota", offers.quota(aws, account, limits.VPCS)
     if owner.cluster:

@@ -41,6 +41,7 @@ TeamCheck = Callable[[Plan], Iterable[Finding]]
 _CAUSES = {
     "addon-unavailable": ("addon-invalid",),
     "deployer-locked-out": ("arn-elsewhere", "no-admin", "principal-invalid"),
+    "endpoint-service-unavailable": ("endpoint-service-invalid",),
     "held-back-group-created": ("version-skew",),
     "image-unavailable": ("release-mismatch", "version-skew"),
     "instance-type-unknown": ("instance-types-invalid",),

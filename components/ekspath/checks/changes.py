@@ -2,7 +2,7 @@
 
 from ekspath.account.live import MADE, Mark
 from ekspath.catalog.addons import CNI, CUSTOM_NETWORKING
-from ekspath.catalog.versions import minor
+from ekspath.catalog.versions import MAX_KUBELET_SKEW, minor
 from ekspath.checks.registry import Problem, Problems, error, note, warning
 from ekspath.findings import KeyPath, listed
 from ekspath.plan.addresses import Tier
@@ -10,6 +10,7 @@ from ekspath.plan.cluster import Plan
 from ekspath.plan.names import settled
 from ekspath.plan.node_role import AUTO_MODE
 from ekspath.spec.access import AuthMode
+from ekspath.spec.node_group import Kind
 
 _MODES = list(AuthMode)
 
@@ -96,11 +97,18 @@ def control_plane_zones_changed(plan: Plan) -> Problems:
         yield Problem(path, message, "keep those zones, and no others for the control plane.")
 
 
+def _left_behind(plan: Plan) -> list[str]:
+    """The managed groups that run a kubelet too old for the file's version, whatever the file now says of them."""
+    oldest = minor(plan.cluster.version) - MAX_KUBELET_SKEW
+    managed = (group for group in plan.live.all_groups if group.kind is Kind.MANAGED)
+    return sorted({group.tags[Mark.GROUP] for group in managed if minor(group.template.version) < oldest})
+
+
 @error("upgrade-invalid", account=True)
 def upgrade_invalid(plan: Plan) -> Problems:
-    """The version is not the running one or the next."""
+    """The version is not the running one or the next, or it would leave running nodes too far behind."""
     live, wanted = plan.own_cluster, plan.cluster.version
-    if live is None:
+    if live is None or live.version == wanted:
         return
     if minor(wanted) < minor(live.version):
         message = (
@@ -111,6 +119,10 @@ def upgrade_invalid(plan: Plan) -> Problems:
     elif minor(wanted) > minor(live.version) + 1:
         message = f"The cluster runs {live.version}, and EKS upgrades one minor at a time."
         yield Problem(("version",), message, f'write "1.{minor(live.version) + 1}" and run `pulumi up`, then go on.')
+    elif behind := _left_behind(plan):
+        message = f"The control plane is upgraded first, and would be too far ahead of {listed(behind)}."
+        fix = f'keep "{live.version}" for one update that ends their hold or removes them.'
+        yield Problem(("version",), message, fix)
     elif plan.live.stale_nodes:
         message = f"The kubelet is too old for {wanted} on {plan.live.stale_nodes} of the self-managed nodes."
         yield Problem(("version",), message, "drain and terminate them, so that their groups start current ones.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ekspath.account.facts import is_missing
 from ekspath.catalog.regions import ZONE_ID, ZONE_NAME, zone_id_prefix
 from ekspath.checks.registry import Problem, Problems, error, ignored, repeats, warning
 from ekspath.findings import KeyPath, listed
@@ -186,6 +187,21 @@ def endpoint_service_invalid(plan: Plan) -> Problems:
         if not re.fullmatch(r"[a-z0-9]+([.-][a-z0-9]+)*", service) or "amazonaws" in service:
             fix = "write only what follows the region, such as `secretsmanager`."
             yield Problem(("network", "endpoints", index), f"{service} is not a service's short name.", fix)
+
+
+@error("endpoint-service-unavailable", account=True)
+def endpoint_service_unavailable(plan: Plan) -> Problems:
+    """The region, or a zone of the control plane, has no interface endpoints for a service."""
+    offered = plan.account.endpoint_services
+    zones = {subnet.zone.name for subnet in plan.network.lasting_subnets if subnet.zone and subnet.zone.id}
+    for index, service in enumerate(plan.network.spec.endpoints):
+        path = ("network", "endpoints", index)
+        if is_missing(offered, service):
+            fix = "`aws ec2 describe-vpc-endpoint-services` lists them."
+            yield Problem(path, f"{plan.region} has no interface endpoints for {service}.", fix)
+        elif (its_zones := offered.get(service)) and (lacking := sorted(filter(None, zones - its_zones))):
+            message = f"Endpoints go in the control plane's zones, and {service} has none in {listed(lacking, 'or')}."
+            yield Problem(path, message, "remove it, and make that endpoint in your own program.")
 
 
 @error("auto-mode-subnets")

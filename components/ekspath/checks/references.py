@@ -1,17 +1,16 @@
 """Checks of the things that a stack names but does not own."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from ekspath.account.facts import is_missing
+from ekspath.account.facts import Account, is_missing
 from ekspath.checks.registry import Problem, Problems, error
-from ekspath.findings import listed
+from ekspath.findings import KeyPath, listed
 from ekspath.plan.cluster import Plan
 from ekspath.spec.arns import IamArn, last_part
 from ekspath.spec.references import Referent
 
 
-def _arns(plan: Plan) -> list[tuple[Any, Referent, str, IamArn]]:
+def _arns(plan: Plan) -> list[tuple[KeyPath, Referent, str, IamArn]]:
     return [
         (path, kind, value, IamArn.parse(value))
         for kind, path, value in plan.references
@@ -30,30 +29,31 @@ def arn_elsewhere(plan: Plan) -> Problems:
             yield Problem(path, f"This key is in {arn.region}.", f"use a key or a replica in {plan.region}.")
 
 
+def _is_missing(account: Account, kind: Referent, value: str) -> bool:
+    if kind in (Referent.PRINCIPAL, Referent.ROLE):
+        arn = IamArn.parse(value)
+        is_local = account.deployer is not None and arn.account == account.deployer.account_id
+        return is_local and is_missing(account.users if arn.kind == "user" else account.roles, arn.name)
+    answers: Mapping[Referent, Mapping[str, object]] = {
+        Referent.VPC: account.vpcs,
+        Referent.SUBNET: account.subnets,
+        Referent.SECURITY_GROUP: account.security_groups,
+        Referent.PROFILE: account.profiles,
+        Referent.POLICY: account.policies,
+        Referent.KEY: account.keys,
+        Referent.KEY_PAIR: account.key_pairs,
+    }
+    return is_missing(answers.get(kind, {}), last_part(value) if kind is Referent.PROFILE else value)
+
+
 @error("not-found", account=True)
 def not_found(plan: Plan) -> Problems:
     """Something that the stack names does not exist in this account and region."""
-    account = plan.account
     for kind, path, value in plan.references:
-        if not isinstance(value, str):
-            continue
-        is_principal = kind in (Referent.PRINCIPAL, Referent.ROLE)
-        answers: Mapping[Referent, Mapping[str, object]] = {
-            Referent.VPC: account.vpcs,
-            Referent.SUBNET: account.subnets,
-            Referent.SECURITY_GROUP: account.security_groups,
-            Referent.PROFILE: account.profiles,
-            Referent.KEY: account.keys,
-            Referent.KEY_PAIR: account.key_pairs,
-        }
-        if is_principal and account.deployer and IamArn.parse(value).account == account.deployer.account_id:
-            found = account.users if IamArn.parse(value).kind == "user" else account.roles
-            missing = is_missing(found, last_part(value))
-        else:
-            missing = is_missing(answers.get(kind, {}), last_part(value) if kind is Referent.PROFILE else value)
-        if missing:
+        if isinstance(value, str) and _is_missing(plan.account, kind, value):
             what = "instance profile with a role," if kind is Referent.PROFILE else kind
-            yield Problem(path, f"This account has no {what} {value}.", "check its spelling, or create it first.")
+            other = "give its path, as in service-role/NAME" if kind is Referent.POLICY else "create it first"
+            yield Problem(path, f"This account has no {what} {value}.", f"check its spelling, or {other}.")
 
 
 @error("arn-misspelt", account=True)

@@ -119,7 +119,7 @@ class Plan(Context):
     @cached_property
     def interface_endpoints(self) -> list[str]:
         """Those that the file names and, without NAT, those that its features need."""
-        services = set(self.cluster.network.endpoints) - {"s3"}
+        services = set(self.cluster.network.interface_endpoints)
         if self.cluster.network.egress is Egress.ENDPOINTS:
             services.update(_NODE_ENDPOINTS)
             for account in self.service_accounts:

@@ -73,3 +73,8 @@ class NetworkSpec(Spec):
     network_policy: bool = option(False, "Enforce Kubernetes NetworkPolicy objects.")
     flow_logs: FlowLogsSpec = option(False, "VPC flow logs.")
     existing: ExistingVpcSpec | None = option(None, "Use a VPC instead of making one.")
+
+    @property
+    def interface_endpoints(self) -> list[str]:
+        """Every VPC has a gateway endpoint for S3."""
+        return sorted(set(self.endpoints) - {"s3"})

@@ -113,6 +113,10 @@ class FakeAccount:
                 return {"roleArn": f"{iam}:role/{given['name']}"}
             case "getKey":
                 return {"keyState": "Enabled", "customerMasterKeySpec": "SYMMETRIC_DEFAULT", "keyManager": "CUSTOMER"}
+            case "getPolicy":
+                return {"arn": given["arn"]}
+            case "getVpcEndpointService":
+                return {"availabilityZones": list(self.zones)}
             case "getKeyPair":
                 return {"keyName": given["keyName"]}
             case _:

@@ -33,8 +33,8 @@ from moto.sts.responses import TokenResponse
 from moto.utilities.utils import get_partition
 
 from ekspath_sandbox.cloud.identity import ACCOUNT, Identity
+from ekspath_sandbox.documents import Json
 
-Json = dict[str, Any]
 Handler = Callable[["Call"], Json]
 
 LOCK = RLock()

@@ -10,8 +10,9 @@ from typing import Any
 
 from moto.iam.models import iam_backends
 
-from ekspath_sandbox.cloud.calls import LOCK, AwsError, Call, Json, handles
+from ekspath_sandbox.cloud.calls import LOCK, AwsError, Call, handles
 from ekspath_sandbox.cloud.identity import ACCOUNT, Identity, issue
+from ekspath_sandbox.documents import Json, as_list
 
 _ARN = re.compile(
     rf"arn:(?P<partition>aws|aws-cn|aws-us-gov):iam::{ACCOUNT}:(?P<kind>role|user)(?P<path>/|/.+/)(?P<name>[\w+=,.@-]+)"
@@ -93,15 +94,11 @@ def _trusts(policy: str, caller: Identity, external_id: str | None) -> bool:
     root = f"{caller.principal_arn.rsplit(':', 1)[0]}:root"
     names = {"*", caller.account, root, caller.principal_arn, caller.arn}
     effects = set()
-    for statement in _listed(json.loads(policy)["Statement"]):
+    for statement in as_list(json.loads(policy)["Statement"]):
         principal = statement.get("Principal", {})
-        trusted = _listed(principal.get("AWS", []) if isinstance(principal, dict) else principal)
+        trusted = as_list(principal.get("AWS", []) if isinstance(principal, dict) else principal)
         expected = statement.get("Condition", {}).get("StringEquals", {}).get("sts:ExternalId", external_id)
-        assumes = {"sts:AssumeRole", "sts:*", "*"}.intersection(_listed(statement.get("Action", [])))
-        if assumes and names.intersection(trusted) and external_id in _listed(expected):
+        assumes = {"sts:AssumeRole", "sts:*", "*"}.intersection(as_list(statement.get("Action", [])))
+        if assumes and names.intersection(trusted) and external_id in as_list(expected):
             effects.add(statement["Effect"])
     return effects == {"Allow"}
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]

@@ -12,7 +12,7 @@ from moto.utilities.utils import get_partition
 
 from ekspath_sandbox.cloud.calls import invoke
 from ekspath_sandbox.cloud.identity import ACCOUNT
-from ekspath_sandbox.kube.client import Json
+from ekspath_sandbox.documents import Json
 
 
 @dataclass(frozen=True)

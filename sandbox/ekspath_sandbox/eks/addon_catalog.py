@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass, field
 
 from ekspath_sandbox.cloud import images
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import versions
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import valid
 from ekspath_sandbox.eks.model import minor
-from ekspath_sandbox.kube.client import Json
 
 _ANYTHING: Json = {"type": "object"}
 _SWITCH = {"type": "string", "enum": ["true", "false"]}

@@ -6,12 +6,13 @@ import uuid
 import jsonschema
 import yaml
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import addon_catalog, pod_identity
 from ekspath_sandbox.eks.addon_catalog import OFFERS
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, EksError, UpdateFailedError, found, require, valid
 from ekspath_sandbox.eks.model import Cluster, configuration
-from ekspath_sandbox.kube.client import Json, KubeError
+from ekspath_sandbox.kube.client import KubeError
 from ekspath_sandbox.nodes import cni, scheduling
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ekspath_sandbox.cloud import pace
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, UpdateFailedError, found, require
 from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.kube.access import Principal
-from ekspath_sandbox.kube.client import Json
 
 OPERATIONS: dict[str, Callable[["Call"], Json]] = {}
 

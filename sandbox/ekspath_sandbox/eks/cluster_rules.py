@@ -5,10 +5,10 @@ from ipaddress import IPv4Network, ip_network
 from itertools import combinations
 from typing import Any
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import iam
 from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.eks.errors import INVALID_REQUEST, EksError, require, valid
-from ekspath_sandbox.kube.client import Json
 
 LOG_TYPES = ("api", "audit", "authenticator", "controllerManager", "scheduler")
 _ZONES_WITHOUT_CONTROL_PLANES = {"use1-az3", "usw1-az2", "cac1-az3"}

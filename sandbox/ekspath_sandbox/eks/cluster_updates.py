@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import cluster_rules as rules
 from ekspath_sandbox.eks import clusters, entries, versions
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import INVALID_REQUEST, found, require
 from ekspath_sandbox.eks.model import minor
-from ekspath_sandbox.kube.client import Json
 
 _MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]
 _ROLLBACK_SECONDS = 7 * 24 * 3600

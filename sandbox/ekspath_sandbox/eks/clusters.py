@@ -4,6 +4,7 @@ import secrets
 import time
 
 from ekspath_sandbox.cloud import quotas
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import cluster_rules as rules
 from ekspath_sandbox.eks import entries, iam, versions
 from ekspath_sandbox.eks.account import Account
@@ -11,7 +12,6 @@ from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, OVER_LIMIT, require
 from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.kube.access import Access
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.kube.server import Server
 from ekspath_sandbox.nodes import cni
 

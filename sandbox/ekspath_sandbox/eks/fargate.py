@@ -3,11 +3,11 @@
 import uuid
 
 from ekspath_sandbox.cloud import quotas
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import cluster_rules, entries, iam
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, OVER_LIMIT, found, require
 from ekspath_sandbox.eks.model import Cluster
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.nodes import network
 
 

@@ -6,11 +6,11 @@ from typing import Any
 from moto.ec2.models.instance_types import INSTANCE_TYPES
 
 from ekspath_sandbox.cloud import images, quotas
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import iam
 from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.eks.errors import OVER_LIMIT, require, valid
 from ekspath_sandbox.eks.model import Cluster
-from ekspath_sandbox.kube.client import Json
 
 _RESERVED_LABEL = re.compile(r"(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)/")
 

@@ -6,12 +6,12 @@ import uuid
 from dataclasses import replace
 
 from ekspath_sandbox.cloud import images, pace, quotas
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import cluster_rules, entries, group_scaling
 from ekspath_sandbox.eks import group_rules as rules
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, OVER_LIMIT, UpdateFailedError, found, require
 from ekspath_sandbox.eks.model import Cluster, Group, minor
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.nodes import fleet, launches
 
 # EKS waits for the first nodes several times as long as they need. Even with no delays, it waits a little.

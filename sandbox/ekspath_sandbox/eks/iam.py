@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any
 
+from ekspath_sandbox.documents import Json, as_list
 from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.eks.errors import require, valid
-from ekspath_sandbox.kube.client import Json
 
 
 def service_role(account: Account, arn: str, service: str, *actions: str) -> Any:
@@ -55,12 +55,12 @@ def _document(policy: Any) -> Any:
 
 def _statements(documents: Iterable[Any], action: str) -> list[Json]:
     def matches(patterns: Any) -> bool:
-        return any(fnmatchcase(action.lower(), pattern.lower()) for pattern in _listed(patterns))
+        return any(fnmatchcase(action.lower(), pattern.lower()) for pattern in as_list(patterns))
 
     return [
         statement
         for document in documents
-        for statement in _listed((json.loads(document) if isinstance(document, str) else document)["Statement"])
+        for statement in as_list((json.loads(document) if isinstance(document, str) else document)["Statement"])
         if (matches(statement["Action"]) if "Action" in statement else not matches(statement["NotAction"]))
     ]
 
@@ -74,19 +74,15 @@ def _grants(statements: Iterable[Json]) -> bool:
 def _principals(statement: Json) -> set[str]:
     principal = statement.get("Principal", {})
     return (
-        {principal} if isinstance(principal, str) else {name for names in principal.values() for name in _listed(names)}
+        {principal} if isinstance(principal, str) else {name for names in principal.values() for name in as_list(names)}
     )
 
 
 def _holds(conditions: Json, context: dict[str, str]) -> bool:
     return all(
-        any(fnmatchcase(context[key], each) if "Like" in operator else context[key] == each for each in _listed(wanted))
+        any(fnmatchcase(context[key], each) if "Like" in operator else context[key] == each for each in as_list(wanted))
         != ("Not" in operator)
         for operator, tests in conditions.items()
         for key, wanted in tests.items()
         if key in context
     )
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]

@@ -2,9 +2,9 @@
 
 import uuid
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, found, require
-from ekspath_sandbox.kube.client import Json
 
 
 @operation

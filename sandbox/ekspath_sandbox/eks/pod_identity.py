@@ -3,10 +3,10 @@
 import secrets
 import time
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import iam
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, found, require
-from ekspath_sandbox.kube.client import Json
 
 _SETTINGS = ("roleArn", "disableSessionTags", "targetRoleArn", "policy")
 _SUMMARY = ("clusterName", "namespace", "serviceAccount", "associationArn", "associationId", "ownerArn")

@@ -10,8 +10,8 @@ import botocore.session
 from botocore.validate import ParamValidator
 from werkzeug import Request, Response
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.errors import EksError, require
-from ekspath_sandbox.kube.client import Json
 
 _MODEL = botocore.session.get_session().get_service_model("eks")
 _ROUTES = [

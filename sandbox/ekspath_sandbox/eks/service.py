@@ -14,6 +14,7 @@ from werkzeug import Request, Response
 
 from ekspath_sandbox.cloud import pace
 from ekspath_sandbox.cloud.calls import LOCK
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import (  # noqa: F401  (importing a module registers its operations)
     addons,
     cluster_updates,
@@ -32,7 +33,7 @@ from ekspath_sandbox.eks.errors import INVALID_REQUEST, EksError, require, valid
 from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.errors import SandboxError
 from ekspath_sandbox.kube import aws_auth, tokens
-from ekspath_sandbox.kube.client import Json, KubeError
+from ekspath_sandbox.kube.client import KubeError
 from ekspath_sandbox.nodes import fleet
 
 _CREDENTIAL = re.compile(r"Credential=(?P<key>\w+)/\d+/(?P<region>[\w-]+)/")

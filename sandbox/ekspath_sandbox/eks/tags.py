@@ -1,8 +1,8 @@
 """Tags on anything of EKS that has an ARN."""
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import EksError, require
-from ekspath_sandbox.kube.client import Json
 
 
 def check(tags: Json) -> None:

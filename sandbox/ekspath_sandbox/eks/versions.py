@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.calls import Call, operation
-from ekspath_sandbox.kube.client import Json
 
 DEFAULT = "1.36"
 _TODAY = datetime(2027, 1, 2, tzinfo=UTC)

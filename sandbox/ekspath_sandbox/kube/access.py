@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.kube.aws_auth import AwsAuth, without_path
-from ekspath_sandbox.kube.client import Json
 
 MASTERS = "system:masters"
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from ekspath_sandbox.kube.client import Client, Json, KubeError
+from ekspath_sandbox.documents import Json
+from ekspath_sandbox.kube.client import Client, KubeError
 
 _CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 _PATH = f"{_CONFIG_MAPS}/aws-auth"

@@ -3,11 +3,10 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import urllib3
 
-Json = dict[str, Any]
+from ekspath_sandbox.documents import Json
 
 
 class KubeError(Exception):

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import urllib3
 
-from ekspath_sandbox.kube.client import Client, Json, KubeError
+from ekspath_sandbox.documents import Json
+from ekspath_sandbox.kube.client import Client, KubeError
 
 _ROLES = "/apis/rbac.authorization.k8s.io/v1/clusterroles"
 _NAMESPACED = {

@@ -9,9 +9,10 @@ import threading
 from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.kube import aws_auth, tokens
 from ekspath_sandbox.kube.access import MASTERS, Access, Principal, User
-from ekspath_sandbox.kube.client import Client, Json
+from ekspath_sandbox.kube.client import Client
 
 # The API server asks no authoriser about system:masters, so its members appear under this name instead.
 MASTERS_STAND_IN = "sandbox:masters"

@@ -4,9 +4,9 @@ import time
 from typing import Any
 
 from ekspath_sandbox.cloud.identity import ACCOUNT
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import iam
 from ekspath_sandbox.eks.model import Cluster, Launch, configuration
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.nodes import network
 from ekspath_sandbox.nodes.errors import need
 

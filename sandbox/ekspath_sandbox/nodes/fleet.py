@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from ekspath_sandbox.cloud import pace
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.model import Cluster, Group, Node
 from ekspath_sandbox.kube.aws_auth import AwsAuth
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.nodes import cni, joining, launches
 from ekspath_sandbox.nodes.errors import JoinError
 

@@ -5,11 +5,11 @@ from ipaddress import ip_network
 from moto.ec2.models.instance_types import INSTANCE_TYPES
 
 from ekspath_sandbox.cloud import images
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import iam
 from ekspath_sandbox.eks.model import Cluster, Launch, minor
 from ekspath_sandbox.kube.access import Principal
 from ekspath_sandbox.kube.aws_auth import AwsAuth
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.nodes import kubelet, network, user_data
 from ekspath_sandbox.nodes.errors import need
 

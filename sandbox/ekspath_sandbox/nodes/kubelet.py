@@ -5,7 +5,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from ekspath_sandbox.kube.client import Json
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.nodes.errors import need
 
 _NAME = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.model import Cluster, Launch
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.nodes import user_data
 
 

@@ -3,9 +3,9 @@
 from ipaddress import ip_address, ip_network
 from typing import Any
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.eks.model import Cluster, Launch
-from ekspath_sandbox.kube.client import Json
 from ekspath_sandbox.nodes.errors import need
 
 _ANYWHERE = "0.0.0.0/0"

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from ekspath_sandbox.kube.client import Json
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.nodes.errors import need
 
 # A type, a set of allowed values, a list with the shape of its items, or a mapping of the known fields.

@@ -2,9 +2,9 @@
 
 from fnmatch import fnmatchcase
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.kube.access import Principal
-from ekspath_sandbox.kube.client import Json
 
 _DEFAULT_TOLERATIONS = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from ekspath_sandbox.kube.client import Json
+from ekspath_sandbox.documents import Json, as_list
 from ekspath_sandbox.nodes import node_config
 from ekspath_sandbox.nodes.errors import JoinError, need
 
@@ -79,11 +79,11 @@ def _bottlerocket(text: str, merged: bool) -> Boot:
         "user-data",
         "node-labels needs quoted keys and values",
     )
-    taints = [f"{key}={each}" for key, value in settings.get("node-taints", {}).items() for each in _listed(value)]
+    taints = [f"{key}={each}" for key, value in settings.get("node-taints", {}).items() for each in as_list(value)]
     flags = {"node-labels": [f"{key}={value}" for key, value in labels.items()], "register-with-taints": taints}
     return Boot(
         cluster={names[key]: value for key, value in settings.items() if key in names},
-        dns=_listed(settings.get("cluster-dns-ip", [])),
+        dns=as_list(settings.get("cluster-dns-ip", [])),
         flags=[f"--{flag}={','.join(values)}" for flag, values in flags.items() if values],
         config={"maxPods": settings["max-pods"]} if "max-pods" in settings else {},
     )
@@ -118,7 +118,3 @@ def _unquote(word: str) -> str:
     if word[0] == "'":
         return word[1:-1].replace("''", "'")
     return re.sub(r"`(.)", r"\1", word[1:-1].replace('""', '"')) if word[0] == '"' else word
-
-
-def _listed(value: str | list[str]) -> list[str]:
-    return [value] if isinstance(value, str) else value

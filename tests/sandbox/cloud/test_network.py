@@ -173,6 +173,12 @@ def test_a_gateway_endpoint_routes_a_table_that_it_gains_and_can_then_be_deleted
         assert targets() == ["local"]
 
 
+def test_an_endpoint_needs_a_service_that_exists(aws):
+    vpc = aws.vpc()
+    with aws.gap(), pytest.raises(ClientError, match="InvalidServiceName"):
+        aws.ec2.create_vpc_endpoint(VpcId=vpc, ServiceName="com.amazonaws.us-east-1.secretmanager")
+
+
 def test_private_dns_on_an_endpoint_needs_dns_hostnames(aws):
     vpc = aws.vpc()
     with aws.gap(), pytest.raises(ClientError, match="enableDnsHostnames"):

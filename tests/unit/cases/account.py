@@ -155,6 +155,21 @@ NEW_STACK = {
         {},
         "instance-types-invalid @.instanceTypes",
     ),
+    "a misspelt policy": (
+        {"nodeRoles": {"managed": {"policies": ["AmazonS3ReadOnlyAcess"]}}},
+        answers(getPolicy=None),
+        "not-found nodeRoles.managed.policies.0.arn",
+    ),
+    "an endpoint for no service": (
+        network(endpoints=["s3", "secretmanager"]),
+        answers(getVpcEndpointService=None),
+        "endpoint-service-unavailable network.endpoints.1",
+    ),
+    "an endpoint that a zone lacks": (
+        network(endpoints=["transfer"]),
+        answers(getVpcEndpointService={"availabilityZones": [A, B]}),
+        "endpoint-service-unavailable network.endpoints.0",
+    ),
     "a denied look-up of quotas": ({}, {"denied": {"getServiceQuota"}}, *["not-checked"] * 4),
     "a denied look-up of zones": ({}, {"denied": {"getAvailabilityZones"}}, "lookup-failed"),
 }
@@ -177,6 +192,11 @@ RUNNING_STACK = {
     ),
     "an upgrade": ({"version": "1.37"}, {}, "cluster-upgrades version", "group-changes @"),
     "an upgrade by two minors": ({}, answers(getCluster={"version": "1.34"}), "upgrade-invalid version"),
+    "an upgrade that ends a hold too late": (
+        {"version": "1.37"},
+        answers(getNodeGroup={"version": "1.33"}),
+        "upgrade-invalid version",
+    ),
     "a downgrade": ({}, answers(getCluster={"version": "1.37"}), "upgrade-invalid version"),
     "going back to CONFIG_MAP": (access(mode="CONFIG_MAP"), {}, "auth-mode-move access.mode"),
     "leaving CONFIG_MAP": ({}, answers(getCluster=_CONFIG_MAP_CLUSTER), "creator-keeps-access access.admins"),

@@ -6,7 +6,8 @@ from typing import Any
 from moto.ec2.models.amis import Ami, AmiBackend
 
 from ekspath_sandbox.cloud import images
-from ekspath_sandbox.cloud.calls import Call, Json, handles
+from ekspath_sandbox.cloud.calls import Call, handles
+from ekspath_sandbox.documents import Json
 
 _OWNERS = {"bottlerocket": "092701018921", "windows": "801119661308"}
 _EKS_OWNER = "602401143452"

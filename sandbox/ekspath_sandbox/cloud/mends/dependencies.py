@@ -1,6 +1,7 @@
 """What EC2 will not delete while it is in use, so that a destroy in the wrong order fails here as it would there."""
 
-from ekspath_sandbox.cloud.calls import AwsError, Call, Json, handles
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
+from ekspath_sandbox.documents import Json
 
 
 @handles("ec2", "DeleteSubnet")

@@ -1,16 +1,52 @@
-"""VPC endpoints, whose routes and interfaces follow their settings in AWS but only at creation in moto."""
+"""VPC endpoints: their services, and their routes and interfaces, which moto sets only at creation."""
 
+from functools import cache
 from typing import Any
 
-from ekspath_sandbox.cloud.calls import AwsError, Call, Json, handles
+import botocore.session
+from moto.ec2.models.vpcs import AWS_ENDPOINT_SERVICES, IMPLEMENTED_ENDPOINT_SERVICES
+
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
+from ekspath_sandbox.documents import Json
+
+_OTHER_SERVICES = ("ec2messages", "ecr.api", "ecr.dkr", "elasticloadbalancing", "monitoring", "ssmmessages")
+
+
+@cache
+def _services() -> frozenset[str]:
+    """moto's list is old, so each service that botocore knows counts too."""
+    return frozenset(
+        {
+            *AWS_ENDPOINT_SERVICES,
+            *IMPLEMENTED_ENDPOINT_SERVICES,
+            *botocore.session.Session().get_available_services(),
+            *_OTHER_SERVICES,
+        }
+    )
+
+
+def _check_service(call: Call, name: str) -> None:
+    if name.partition(f"com.amazonaws.{call.region}.")[2] not in _services():
+        raise AwsError("InvalidServiceName", f"The Vpc Endpoint Service '{name}' does not exist")
+
+
+@handles("ec2", "DescribeVpcEndpointServices")
+def _describe_services(call: Call) -> Json:
+    """Each service is offered in every zone."""
+    names = call.params.get("ServiceNames") or [f"com.amazonaws.{call.region}.{each}" for each in sorted(_services())]
+    for name in names:
+        _check_service(call, name)
+    zones = [zone.name for zone in call.ec2.describe_availability_zones()]
+    facts = {"Owner": "amazon", "ServiceType": [{"ServiceType": "Interface"}], "AvailabilityZones": zones}
+    return {"ServiceNames": names, "ServiceDetails": [{"ServiceName": name, **facts} for name in names]}
 
 
 @handles("ec2", "CreateVpcEndpoint")
 def _create(call: Call) -> Json:
     params = call.params
     is_interface = params.setdefault("VpcEndpointType", "Gateway") == "Interface"
-    if f"com.amazonaws.{call.region}." not in params["ServiceName"] and ".vpce." not in params["ServiceName"]:
-        raise AwsError("InvalidServiceName", f"The Vpc Endpoint Service '{params['ServiceName']}' does not exist")
+    if ".vpce." not in params["ServiceName"]:
+        _check_service(call, params["ServiceName"])
     params.setdefault("PrivateDnsEnabled", is_interface)
     _check(call, params["VpcId"], params.get("SubnetIds", []))
     answer = call.proceed()

@@ -2,7 +2,8 @@
 
 from moto.iam.models import SERVICE_NAME_CONVERSION
 
-from ekspath_sandbox.cloud.calls import AwsError, Call, Json, handles
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
+from ekspath_sandbox.documents import Json
 
 _MANAGED_POLICY_LIMIT = 6144
 _INLINE_POLICIES_LIMIT = 10240

@@ -4,8 +4,9 @@ from typing import Any
 
 from moto.kms.models import kms_backends
 
-from ekspath_sandbox.cloud.calls import AwsError, Call, Json, handles
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
 from ekspath_sandbox.cloud.identity import ACCOUNT
+from ekspath_sandbox.documents import Json
 
 
 @handles("kms", "CreateKey")

@@ -2,7 +2,8 @@
 
 import re
 
-from ekspath_sandbox.cloud.calls import AwsError, Call, Json, handles
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
+from ekspath_sandbox.documents import Json
 
 _IAM = r"[\w+=,.@-]"
 _NAMES = {

@@ -8,8 +8,9 @@ from moto.ec2.models.subnets import Subnet
 from moto.ec2.utils import generic_filter
 
 from ekspath_sandbox.cloud import pace
-from ekspath_sandbox.cloud.calls import LOCK, AwsError, Call, Json, handles, invoke
+from ekspath_sandbox.cloud.calls import LOCK, AwsError, Call, handles, invoke
 from ekspath_sandbox.cloud.identity import ACCOUNT
+from ekspath_sandbox.documents import Json
 
 _IPV6_FILTERS = {
     "ipv6-cidr-block-association.association-id": "AssociationId",

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from moto.ec2.utils import random_id
 
-from ekspath_sandbox.cloud.calls import AwsError, Call, Json, handles
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
 from ekspath_sandbox.cloud.identity import ACCOUNT
 from ekspath_sandbox.cloud.mends.tags import requested_tags, tags_of
+from ekspath_sandbox.documents import Json
 
 groups: defaultdict[str, dict[str, Json]] = defaultdict(dict)
 """By region and name."""

@@ -4,7 +4,8 @@ from typing import Any
 
 from moto.ec2.models.security_groups import SecurityGroupRule
 
-from ekspath_sandbox.cloud.calls import Call, Json, handles
+from ekspath_sandbox.cloud.calls import Call, handles
+from ekspath_sandbox.documents import Json
 
 
 def _description(rule: Any) -> str | None:

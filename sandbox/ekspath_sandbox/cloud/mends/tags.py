@@ -5,7 +5,8 @@ from typing import Any
 from moto.ec2.models.core import TaggedEC2Resource
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, EC2_RESOURCE_TO_PREFIX
 
-from ekspath_sandbox.cloud.calls import Call, Json
+from ekspath_sandbox.cloud.calls import Call
+from ekspath_sandbox.documents import Json
 
 EC2_RESOURCE_TO_PREFIX["placement-group"] = "pg"
 EC2_PREFIX_TO_RESOURCE["pg"] = "placement-group"

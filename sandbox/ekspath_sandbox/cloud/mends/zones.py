@@ -8,7 +8,8 @@ from typing import Any
 from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend, Zone
 from moto.ec2.models.instance_types import INSTANCE_TYPE_OFFERINGS
 
-from ekspath_sandbox.cloud.calls import AwsError, Call, Json, handles
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
+from ekspath_sandbox.documents import Json
 
 _LOCAL_ZONES = {
     "us-east-1-bos-1": Zone("us-east-1-bos-1a", "us-east-1", "use1-bos1-az1", "local-zone"),

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.plugins.host import UNKNOWN
-from ekspath_sandbox.plugins.kubernetes.settings import Json, flag
+from ekspath_sandbox.plugins.kubernetes.settings import flag
 
 # The official plugin's table, less the details of pods and volumes. It omits some fields that Kubernetes will not
 # change, such as a storage class's reclaim policy: editing those fails there, and so it does here.

@@ -15,7 +15,8 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import urllib3
 
-from ekspath_sandbox.plugins.kubernetes.settings import Json, UnreachableError
+from ekspath_sandbox.documents import Json
+from ekspath_sandbox.plugins.kubernetes.settings import UnreachableError
 
 _LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 _NEVER = datetime.max.replace(tzinfo=UTC)

@@ -3,8 +3,9 @@
 import time
 from dataclasses import dataclass
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.plugins.kubernetes.client import ApiError, Client
-from ekspath_sandbox.plugins.kubernetes.settings import Json, flag
+from ekspath_sandbox.plugins.kubernetes.settings import flag
 
 _CREATOR = "pulumi-kubernetes"
 _MISSING = {"NotFound", "NoMatch"}

@@ -16,11 +16,12 @@ import grpc
 from google.protobuf import empty_pb2
 from pulumi.runtime import proto
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.plugins.host import UNKNOWN, from_struct, secret, to_struct
 from ekspath_sandbox.plugins.kubernetes import changes, objects, settings
 from ekspath_sandbox.plugins.kubernetes.client import ApiError, Client
 from ekspath_sandbox.plugins.kubernetes.objects import Writer, annotation
-from ekspath_sandbox.plugins.kubernetes.settings import Json, UnreachableError, flag
+from ekspath_sandbox.plugins.kubernetes.settings import UnreachableError, flag
 
 _MANAGER = "__fieldManager"
 _DELETE_SECONDS = 600

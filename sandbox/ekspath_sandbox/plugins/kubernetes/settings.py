@@ -7,9 +7,8 @@ from typing import Any
 
 import yaml
 
+from ekspath_sandbox.documents import Json
 from ekspath_sandbox.plugins.host import UNKNOWN
-
-Json = dict[str, Any]
 
 _SELECTORS = ("kubeconfig", "context", "cluster")
 _IRREGULAR_VARIABLES = {"enableConfigMapMutable": "ENABLE_CONFIGMAP_MUTABLE"}

@@ -1,0 +1,1 @@
+from tests.quick_starts import quick_starts  # noqa: F401
