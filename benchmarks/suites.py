@@ -11,6 +11,7 @@ from benchmarks.subjects import NEXT_VERSION, ROOT, VERSION, Ours, Peer, raise_q
 from benchmarks.timing import Row, race, seconds, under
 from ekspath_sandbox import Sandbox
 from ekspath_sandbox.cloud.pace import MODELLED_SECONDS, Step
+from ekspath_sandbox.plugins.aws.__main__ import TUNING
 
 Rows = Iterator[Row]
 
@@ -25,6 +26,8 @@ _CHAINS: dict[str, tuple[str, tuple[Step, ...]]] = {
 def _bench(root: Path | None, pace: float = 0) -> Iterator[tuple[Sandbox, Ours, Peer | None]]:
     with Sandbox(pace=pace) as sandbox:
         raise_quotas(sandbox)
+        # The peer runs its provider with the defaults, so the sandbox's adapter must too.
+        sandbox.env |= dict.fromkeys(TUNING, "")
         yield sandbox, Ours(sandbox), Peer(sandbox, root) if root else None
 
 

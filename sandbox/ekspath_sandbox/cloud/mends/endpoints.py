@@ -15,14 +15,8 @@ _OTHER_SERVICES = ("ec2messages", "ecr.api", "ecr.dkr", "elasticloadbalancing", 
 @cache
 def _services() -> frozenset[str]:
     """moto's list is old, so each service that botocore knows counts too."""
-    return frozenset(
-        {
-            *AWS_ENDPOINT_SERVICES,
-            *IMPLEMENTED_ENDPOINT_SERVICES,
-            *botocore.session.Session().get_available_services(),
-            *_OTHER_SERVICES,
-        }
-    )
+    known = botocore.session.Session().get_available_services()
+    return frozenset({*AWS_ENDPOINT_SERVICES, *IMPLEMENTED_ENDPOINT_SERVICES, *known, *_OTHER_SERVICES})
 
 
 def _check_service(call: Call, name: str) -> None:

@@ -9,19 +9,16 @@ PROVIDER_SETTINGS = {
     # Not a secret: the constant by which a Terraform provider knows that it was not started by hand.
     "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
     "PLUGIN_PROTOCOL_VERSIONS": "5",
-    # Left alone, it formats every trace message and spends much of a short life collecting garbage.
-    "TF_LOG_SDK": "off",
-    "TF_LOG_PROVIDER_AWS": "off",
-    "TF_LOG_AWS_BASE": "off",
-    "GOGC": "400",
 }
+# Left alone, it formats every trace message and spends much of a short life collecting garbage. The environment wins.
+TUNING = {"TF_LOG_SDK": "off", "TF_LOG_PROVIDER_AWS": "off", "TF_LOG_AWS_BASE": "off", "GOGC": "400"}
 
 
 def main() -> None:
     prefix = Path(os.environ["EKSPATH_SANDBOX_TOOLCHAIN"])
     process = subprocess.Popen(
         [prefix / "bin/terraform-provider-aws"],
-        env=os.environ | PROVIDER_SETTINGS,
+        env=TUNING | os.environ | PROVIDER_SETTINGS,
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
