@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from unittest import mock
 
 import pulumi
 import pulumi_aws as aws
@@ -187,3 +188,16 @@ def test_no_module_that_a_cluster_loads_imports_pulumi_eks():
     assert [path.name for path in sources if imported_at_once.search(path.read_text(encoding="utf-8"))] == [
         "interop.py"
     ]
+
+
+def test_a_programs_own_debug_messages_reach_the_engine_and_the_sdks_for_each_resource_do_not():
+    def program():
+        pulumi.log.debug("my own")
+        pulumi.ComponentResource("team:index:Thing", "thing")
+
+    with mock.patch("pulumi.log._log") as send:
+        deploy(program)
+
+    sent = [call.args[2] for call in send.call_args_list]
+    assert "my own" in sent
+    assert [message for message in sent if "Thing" in message or "beginning rpc" in message] == []

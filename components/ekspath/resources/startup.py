@@ -1,12 +1,15 @@
-"""Keeps the program's own start short. Most of it goes on loading the providers' SDKs."""
+"""Keeps the program's own time short. Most of it goes on loading the providers' SDKs and on calling the engine."""
 
 import asyncio
 import atexit
 import gc
+import sys
 from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from typing import TypeVar
 
+import pulumi
 import pulumi_aws as aws
 from pulumi.runtime.settings import SETTINGS
 
@@ -17,6 +20,12 @@ _LOOKUPS_AT_ONCE = 64
 # Nearly all that a program allocates lives to its end, yet collecting at Python's usual pace takes a third of its time.
 gc.set_threshold(200_000)
 atexit.register(gc.freeze)
+
+# The SDK tells the engine of each step of each resource and look-up, for `--debug`, and holds up the event loop until
+# the engine has answered. That is an eighth of a large preview. A program's own debug messages are still sent.
+_without_debug = SimpleNamespace(**vars(pulumi.log) | {"debug": lambda *_, **__: None})
+for _module in ("invoke", "resource", "rpc_manager"):
+    vars(sys.modules[f"pulumi.runtime.{_module}"])["log"] = _without_debug
 
 
 async def while_loading(lookups: Awaitable[T], *, kubernetes: bool) -> T:
