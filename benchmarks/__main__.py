@@ -24,7 +24,7 @@ def _line(row: Row) -> str:
     "--peer", type=click.Path(exists=True, file_okay=False, path_type=Path), help="An initialised OpenTofu root."
 )
 @click.option("--json", "file", type=click.Path(dir_okay=False, path_type=Path), help="Write the rows here too.")
-@click.option("--runs", type=click.IntRange(1), default=3, show_default=True, help="Runs for each median.")
+@click.option("--runs", type=click.IntRange(1), default=5, show_default=True, help="Runs for each median.")
 def main(suites: tuple[str, ...], peer: Path | None, file: Path | None, runs: int) -> None:
     """Time these SUITES, or all of them."""
     click.echo(_LINE.format("Median seconds", "ours", "peer", "ratio", "target", ""))
