@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.subjects import NEXT_VERSION, ROOT, VERSION, Ours, Peer, raise_quotas
-from benchmarks.timing import Row, race, seconds, under
+from benchmarks.timing import Row, medians, race, seconds, under
 from ekspath_sandbox import Sandbox
 from ekspath_sandbox.cloud.pace import MODELLED_SECONDS, Step
 from ekspath_sandbox.plugins.aws.__main__ import TUNING
@@ -42,13 +42,10 @@ def verdict(root: Path | None, runs: int) -> Rows:
             _sized(groups, ours, peer)
             for verb in ("check", "explain"):
                 yield race(f"{verb}, {groups} groups", runs, partial(ours.command, verb), peer and peer.validate, 10)
+        samples = sorted(ROOT.glob("stacks/Pulumi.*.yaml"))
         for verb in ("check", "explain"):
-            rows = [
-                race(f"{verb}, slowest sample ({file.stem[7:]})", runs, partial(ours.command, verb, file), None, None)
-                for file in sorted(ROOT.glob("stacks/Pulumi.*.yaml"))
-            ]
-            slowest = max(rows, key=lambda row: row.ours)
-            yield under(slowest.name, slowest.ours, 0.3)
+            times = medians(runs, *(partial(ours.command, verb, file) for file in samples))
+            yield under(f"{verb}, the slowest sample stack", max(filter(None, times)), 0.3)
         ours.configure(1000)
         yield race("check, 1,000 groups", runs, partial(ours.command, "check"), None, None)
 
