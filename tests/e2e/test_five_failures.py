@@ -24,7 +24,7 @@ IN_BANNED_ZONE = patched(
         "nodeGroups": {"system": {"instanceTypes": ["m4.large"], "size": 3, "preBootstrap": {"file": "boot.sh"}}},
     }
 )
-MENDED = patched({"network": {"controlPlaneZones": ["us-east-1a", "us-east-1b"]}}, IN_BANNED_ZONE)
+FIXED = patched({"network": {"controlPlaneZones": ["us-east-1a", "us-east-1b"]}}, IN_BANNED_ZONE)
 
 # Goes before the project's own program, in every test here.
 WATCHED = """
@@ -73,7 +73,7 @@ def decoy(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cluster(stack, decoy):
-    stack.configure(config(MENDED))
+    stack.configure(config(FIXED))
     stack.up(*PARALLEL, env=decoy[0])
     return Cluster.of(stack)
 
@@ -93,7 +93,7 @@ def test_1_a_missing_aws_command_is_noticed_before_anything_is_created(sandbox, 
         for program in Path(directory).iterdir():
             if program.name != "aws":
                 (tmp_path / program.name).symlink_to(program)
-    stack.configure(config(MENDED))
+    stack.configure(config(FIXED))
 
     assert "[aws-cli-missing]" in refusal(stack, env={"PATH": str(tmp_path)})
 
@@ -108,7 +108,7 @@ def test_2_a_zone_that_takes_no_control_plane_is_refused_with_those_that_do(stac
 
 
 def test_5_a_first_preview_needs_no_cluster(sandbox, stack, decoy):
-    stack.configure(config(MENDED))
+    stack.configure(config(FIXED))
 
     result = stack.preview(*PARALLEL, env=decoy[0])
 
@@ -143,7 +143,7 @@ def test_4_aws_auth_lands_in_the_new_cluster_and_not_where_kubeconfig_points(san
 def test_1_windows_line_ends_change_no_resource(stack, cluster):
     def with_script(text):
         group = {"instanceTypes": ["m7i.large"], "zones": ["us-east-1a"], "preBootstrap": text}
-        return config(patched({"nodeGroups": {"inline": group}}, MENDED))
+        return config(patched({"nodeGroups": {"inline": group}}, FIXED))
 
     stack.configure(with_script(SCRIPT))
     stack.up(*PARALLEL)
@@ -160,7 +160,7 @@ def test_4_and_5_with_no_kubeconfig_a_new_authority_and_another_profile_aws_auth
     before = cluster.get("configmap", "aws-auth", "--namespace=kube-system")
     sandbox.add_profile("other")
     mapping = {"arn": CI, "username": "ci", "groups": ["deployers"]}
-    stack.configure(config(patched({"access": {"awsAuth": {"roles": [mapping]}}}, MENDED)) | {"aws:profile": "other"})
+    stack.configure(config(patched({"access": {"awsAuth": {"roles": [mapping]}}}, FIXED)) | {"aws:profile": "other"})
 
     result = stack.up(*PARALLEL, env={"KUBECONFIG": None, "ROTATED": "1"})
 

@@ -83,7 +83,7 @@ def test_its_nodes_join_and_its_addons_run(life, name):
     zones = len(spec.network.zones)
 
     assert len(life["nodes"]) == sum(
-        group.size.first * (zones if group.per_zone else 1) for group in spec.groups().values()
+        group.size.effective_initial * (zones if group.per_zone else 1) for group in spec.groups().values()
     )
     assert {addon["status"] for addon in life["addons"].values()} <= {"ACTIVE"}
     assert "coredns" in life["addons"] or spec.auto_mode.enabled

@@ -7,7 +7,7 @@ from ipaddress import IPv4Network
 
 from ekspath.account import references
 from ekspath.account.facts import Account
-from ekspath.account.live import LiveAddon, LiveCluster, LiveEntry, LiveGroup, LiveVpc, Mark, Owner
+from ekspath.account.live import LiveAddon, LiveCluster, LiveEntry, LiveGroup, LiveVpc, Owner, Tag
 from ekspath.account.live_groups import managed_group, self_managed_group
 from ekspath.account.lookups import Answer, Lookups, attempt, only, together, where
 from ekspath.catalog.addons import DEFAULTS
@@ -27,10 +27,10 @@ class Discovery:
 
     def _is_ours(self, answer: Answer, component: str | None) -> bool:
         tags = answer.get("tags") or {}
-        return tags.get(Mark.STACK) in self._stacks and component in (None, tags.get(Mark.COMPONENT))
+        return tags.get(Tag.STACK) in self._stacks and component in (None, tags.get(Tag.COMPONENT))
 
     def _ours(self, component: str) -> list[Answer]:
-        return where(**{f"tag:{Mark.STACK}": self._stacks, f"tag:{Mark.COMPONENT}": [component]})
+        return where(**{f"tag:{Tag.STACK}": self._stacks, f"tag:{Tag.COMPONENT}": [component]})
 
     async def run(self, named: Awaitable[object]) -> None:
         """`named` ends when the principals and roles that the spec names have been looked up."""
@@ -96,7 +96,7 @@ class Discovery:
         work = [self._managed_groups(cluster), self._stale_nodes(cluster), self._made_roles(cluster)]
         work += [self._addon(cluster, name) for name in sorted(DEFAULTS | self._spec.addons.keys())]
         if self._spec.network.existing:
-            work += [references.borrowed_subnet(self._aws, self._account, each) for each in cluster.subnet_ids]
+            work += [references.existing_subnet(self._aws, self._account, each) for each in cluster.subnet_ids]
         await together(work)
 
     async def _addon(self, cluster: LiveCluster, name: str) -> None:
@@ -108,10 +108,10 @@ class Discovery:
     async def _made_roles(self, cluster: LiveCluster) -> None:
         async def inspect(name: str) -> None:
             role = await references.role(self._aws, self._account, name)
-            if role and Mark.ROLE in role.tags and self._is_ours({"tags": role.tags}, None):
-                self._live.made_roles[role.tags[Mark.ROLE]] = role.arn
+            if role and Tag.ROLE in role.tags and self._is_ours({"tags": role.tags}, None):
+                self._live.made_roles[role.tags[Tag.ROLE]] = role.arn
 
-        if Mark.CREATOR in cluster.tags:
+        if Tag.CREATOR in cluster.tags:
             answer = await self._aws.get("iam/getRoles", nameRegex=f"^{re.escape(cluster.name[:28])}")
             await together(map(inspect, answer.get("names") or ()))
 
@@ -139,7 +139,7 @@ class Discovery:
         if cluster.version == self._spec.version or not self._owner.groups:
             return
         too_old = f"1.{minor(self._spec.version) - MAX_KUBELET_SKEW - 1}"
-        filters = [*self._ours(self._owner.groups), *where(**{f"tag:{Mark.KUBERNETES}": [too_old]})]
+        filters = [*self._ours(self._owner.groups), *where(**{f"tag:{Tag.KUBERNETES}": [too_old]})]
         self._live.stale_nodes = len((await self._aws.get("ec2/getInstances", filters=filters)).get("ids") or ())
 
     async def _managed_groups(self, cluster: LiveCluster) -> None:
@@ -165,13 +165,13 @@ class Discovery:
             await together(map(inspect, sorted(answer.get("names") or ())))
 
     def _add(self, group: LiveGroup) -> None:
-        if name := group.tags.get(Mark.GROUP):
+        if name := group.tags.get(Tag.GROUP):
             self._live.groups.setdefault(name, []).append(group)
 
 
 def _owner_of(answer: Answer | None) -> str | None:
     """The stack that something belongs to; empty text if ekspath did not make it."""
-    return (answer.get("tags") or {}).get(Mark.STACK, "") if answer else None
+    return (answer.get("tags") or {}).get(Tag.STACK, "") if answer else None
 
 
 def _cluster(answer: Answer) -> LiveCluster:

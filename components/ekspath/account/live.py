@@ -9,7 +9,7 @@ from ekspath.spec.access import AuthMode
 from ekspath.spec.node_group import Kind
 
 
-class Mark(StrEnum):
+class Tag(StrEnum):
     """Tags that later runs read back. They are part of the stored format."""
 
     STACK = "ekspath:stack"
@@ -122,7 +122,7 @@ class LiveGroup:
     @property
     def roll_unfinished(self) -> bool:
         """Tags are written before the roll starts, so they name its target."""
-        return self.tags.get(Mark.TEMPLATE_VERSION, self.template_version) != self.template_version
+        return self.tags.get(Tag.TEMPLATE_VERSION, self.template_version) != self.template_version
 
     @property
     def running(self) -> bool:
@@ -130,7 +130,7 @@ class LiveGroup:
 
     @property
     def is_windows(self) -> bool:
-        return self.tags.get(Mark.ROLE, "").endswith("/EC2_WINDOWS")
+        return self.tags.get(Tag.ROLE, "").endswith("/EC2_WINDOWS")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ekspath.account.live import LiveGroup, Mark, TemplateRecord
+from ekspath.account.live import LiveGroup, Tag, TemplateRecord
 from ekspath.account.lookups import Answer, only
 from ekspath.spec.node_group import Kind
 
@@ -20,7 +20,7 @@ def managed_group(answer: Answer) -> LiveGroup:
         subnet_ids=frozenset(answer["subnetIds"]),
         role_arn=answer["nodeRoleArn"],
         tags=tags,
-        template=replace(TemplateRecord.parse(tags.get(Mark.TEMPLATE, "")), **image),
+        template=replace(TemplateRecord.parse(tags.get(Tag.TEMPLATE, "")), **image),
         template_version=only(answer, "launchTemplates").get("version", ""),
         instance_types=frozenset(answer.get("instanceTypes") or ()),
         capacity=answer["capacityType"],
@@ -37,7 +37,7 @@ def self_managed_group(answer: Answer) -> LiveGroup:
         min=int(answer["minSize"]),
         max=int(answer["maxSize"]),
         subnet_ids=frozenset(answer["vpcZoneIdentifier"].split(",")),
-        role_arn=tags.get(Mark.ROLE_ARN, ""),
+        role_arn=tags.get(Tag.ROLE_ARN, ""),
         tags=tags,
-        template=TemplateRecord.parse(tags.get(Mark.TEMPLATE, "")),
+        template=TemplateRecord.parse(tags.get(Tag.TEMPLATE, "")),
     )

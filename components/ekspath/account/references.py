@@ -7,7 +7,7 @@ from ipaddress import IPv4Network
 from typing import Any
 
 from ekspath.account.facts import AUTOSCALING_ROLE, Account, Deployer, Key, Role, Route, Vpc
-from ekspath.account.live import Mark, Subnet
+from ekspath.account.live import Subnet, Tag
 from ekspath.account.lookups import Lookups, attempt, where
 from ekspath.account.offers import region
 from ekspath.catalog.regions import partition_of
@@ -39,11 +39,11 @@ async def subnet(aws: Lookups, subnet_id: str) -> Subnet | None:
         free_addresses=int(answer["availableIpAddressCount"]),
         public_ips=bool(answer.get("mapPublicIpOnLaunch")),
         assigns_ipv6=bool(answer.get("assignIpv6AddressOnCreation")),
-        tier=(answer.get("tags") or {}).get(Mark.TIER),
+        tier=(answer.get("tags") or {}).get(Tag.TIER),
     )
 
 
-async def borrowed_subnet(aws: Lookups, account: Account, subnet_id: str) -> None:
+async def existing_subnet(aws: Lookups, account: Account, subnet_id: str) -> None:
     account.subnets[subnet_id] = found = await subnet(aws, subnet_id)
     if found:
         await attempt(account, "the subnets' routes", _route(aws, account, found))
@@ -139,7 +139,7 @@ async def _key_pair(aws: Lookups, account: Account, name: str) -> None:
 # What each look-up is called in a finding, and whether resources are made from its answer.
 _LOOKUPS = {
     Referent.VPC: (_vpc, "the VPC", True),
-    Referent.SUBNET: (borrowed_subnet, "the subnets", True),
+    Referent.SUBNET: (existing_subnet, "the subnets", True),
     Referent.PERMISSION_SET: (_permission_set, "permission sets", True),
     Referent.PROFILE: (_profile, "instance profiles", True),
     Referent.PRINCIPAL: (_principal, "IAM roles and users", False),

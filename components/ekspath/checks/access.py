@@ -14,7 +14,7 @@ from ekspath.plan.cluster import Plan
 from ekspath.spec.access import AccessEntrySpec
 from ekspath.spec.arns import IamArn
 from ekspath.spec.base import UnreadableError
-from ekspath.spec.values import is_output
+from ekspath.spec.unknown import is_output
 
 _RESERVED_USERNAMES = ("system:", "eks:", "aws:", "amazon:", "iam:")
 _TEMPLATES = {"AccountID", "SessionName", "SessionNameRaw", "EC2PrivateDNSName", "AccessKeyID"}

@@ -47,7 +47,7 @@ def quota_exceeded(plan: Plan) -> Problems:
         yield Problem(
             ("network",), f"All {quota.limit} VPCs of this region are in use.", f"delete one, or {_raise(limits.VPCS)}"
         )
-    managed = [rollout for rollout in plan.rollouts if rollout.group.is_managed]
+    managed = [rollout for rollout in plan.changes if rollout.group.is_managed]
     # Old groups go only after the new ones are there.
     running = sum(group.kind == "managed" for group in plan.live.all_groups)
     new = sum(rollout.live is None or rollout.replaces for rollout in managed)
@@ -57,7 +57,7 @@ def quota_exceeded(plan: Plan) -> Problems:
             ("nodeGroups",), message, f"use fewer, make some self-managed, or {_raise(limits.MANAGED_GROUPS)}"
         )
     for rollout in managed:
-        if quota := over(limits.NODES_PER_GROUP, rollout.group.spec.size.most):
+        if quota := over(limits.NODES_PER_GROUP, rollout.group.spec.size.effective_max):
             message = f"A managed group can have {quota.limit} nodes in this account."
             yield Problem(rollout.group.path("size"), message, f"lower `max`, or {_raise(limits.NODES_PER_GROUP)}")
 
@@ -70,7 +70,7 @@ def above_default_quota(plan: Plan) -> Problems:
     if groups.code not in plan.account.quotas and len(managed) > groups.default:
         yield Problem(("nodeGroups",), f"The default quota is {groups.default} managed groups.", _raise(groups))
     for group in managed:
-        if nodes.code not in plan.account.quotas and group.spec.size.most > nodes.default:
+        if nodes.code not in plan.account.quotas and group.spec.size.effective_max > nodes.default:
             yield Problem(
                 group.path("size"), f"The default quota is {nodes.default} nodes in a managed group.", _raise(nodes)
             )

@@ -91,8 +91,8 @@ def _has_host(plan: Plan, tolerations: Any) -> bool:
     # A group that an autoscaler has emptied is no reason to refuse an edit.
     installed = COREDNS in plan.live.addons
     return any(
-        _hosts(each.group, max(each.size, each.group.spec.size.first if installed else 0), tolerations)
-        for each in plan.rollouts
+        _hosts(each.group, max(each.size, each.group.spec.size.effective_initial if installed else 0), tolerations)
+        for each in plan.changes
     )
 
 
@@ -129,7 +129,9 @@ def cni_missing(plan: Plan) -> Problems:
         yield from ignored(network.existing, ("network", "existing"), "podSubnets", reason)
     # EKS waits for a managed group's nodes to turn Ready, and a new cluster can have no other CNI yet.
     for group in plan.definitions:
-        if group.spec.os.is_windows or (plan.creates_cluster and group.is_managed and group.spec.size.first):
+        if group.spec.os.is_windows or (
+            plan.creates_cluster and group.is_managed and group.spec.size.effective_initial
+        ):
             message = f"With no CNI, the nodes of `{group.key}` never turn Ready."
             yield Problem(("addons", CNI), message, "keep it, or install your own CNI before you add the group.")
 
@@ -139,7 +141,7 @@ def kube_proxy_missing(plan: Plan) -> Problems:
     """A new cluster's first nodes would have no kube-proxy, and nothing can be there yet to take its place."""
     if plan.creates_cluster and CNI in plan.addons and KUBE_PROXY not in plan.addons:
         for group in plan.definitions:
-            if group.is_managed and group.spec.size.first:
+            if group.is_managed and group.spec.size.effective_initial:
                 message = f"Without it, pods on the nodes of `{group.key}` cannot reach the API server to start up."
                 yield Problem(("addons", KUBE_PROXY), message, "keep it until your replacement is installed.")
 

@@ -122,7 +122,9 @@ def _shortages(
 @error("nodes-do-not-fit")
 def nodes_do_not_fit(plan: Plan) -> Problems:
     """The groups can grow to more nodes than their subnets have addresses."""
-    for group, needed, available in _shortages(plan, lambda each: each.subnets, lambda each: each.spec.size.most):
+    for group, needed, available in _shortages(
+        plan, lambda each: each.subnets, lambda each: each.spec.size.effective_max
+    ):
         message = f"The groups in its subnets can have {needed:,} nodes, and those have {available:,} addresses."
         yield Problem(group.path("size"), message, "lower `max`, add zones, or use a larger `network.cidr`.")
 
@@ -138,7 +140,7 @@ def pods_may_not_fit(plan: Plan) -> Problems:
 
     def pods(group: GroupPlan) -> int:
         usual = 110 if network.spec.prefix_delegation else _USUAL_PODS
-        return group.spec.size.most * (group.max_pods or group.pods_that_fit or usual)
+        return group.spec.size.effective_max * (group.max_pods or group.pods_that_fit or usual)
 
     if not network.is_ipv6 and not any(nodes_do_not_fit(plan)):
         for group, needed, available in _shortages(plan, pod_subnets, pods):

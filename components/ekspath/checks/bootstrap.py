@@ -10,9 +10,9 @@ from ekspath.catalog.versions import minor
 from ekspath.checks.labels import flag_values
 from ekspath.checks.registry import Problem, Problems, each_group, error
 from ekspath.plan.launch_template import bootstrap
-from ekspath.plan.names import settled
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.user_data import USER_DATA_LIMIT, Bootstrap, ClusterDetails, render
+from ekspath.spec.unknown import fill_unknown
 
 # As long as the real ones, which exist only once the cluster does.
 _SAMPLE_CLUSTER = ClusterDetails(
@@ -100,7 +100,7 @@ def _toml_obstacles(value: Any, merged_by_eks: bool) -> Iterator[str]:
 def settings_invalid(group: GroupPlan) -> Problems:
     """Bottlerocket settings cannot be written as TOML, or would cut the node off."""
     settings, path = group.spec.settings, group.path("settings")
-    for obstacle in _toml_obstacles(settled(settings), not group.bootstraps_itself):
+    for obstacle in _toml_obstacles(fill_unknown(settings), not group.bootstraps_itself):
         yield Problem(path, f"{obstacle}.", "change or remove that setting.")
     if "settings" in settings:
         yield Problem(path, "These keys already go under `[settings]`.", "remove the inner `settings`.")
@@ -113,7 +113,7 @@ def settings_invalid(group: GroupPlan) -> Problems:
 @error("user-data-too-large", each_group)
 def user_data_too_large(group: GroupPlan) -> Problems:
     """A node's user data is over EC2's 16 KB."""
-    node = cast(Bootstrap, settled(bootstrap(group)))
+    node = cast(Bootstrap, fill_unknown(bootstrap(group)))
     # Rendering is slow, and cannot make this little text reach the limit.
     if len(json.dumps(node)) < USER_DATA_LIMIT // 8 or any(_toml_obstacles(node["settings"], False)):
         return

@@ -1,16 +1,16 @@
 """Checks of an edit against the running cluster and VPC."""
 
-from ekspath.account.live import MADE, Mark
+from ekspath.account.live import MADE, Tag
 from ekspath.catalog.addons import CNI, CUSTOM_NETWORKING
 from ekspath.catalog.versions import MAX_KUBELET_SKEW, minor
 from ekspath.checks.registry import Problem, Problems, error, note, warning
 from ekspath.findings import KeyPath, listed
 from ekspath.plan.addresses import Tier
 from ekspath.plan.cluster import Plan
-from ekspath.plan.names import settled
 from ekspath.plan.node_role import AUTO_MODE
 from ekspath.spec.access import AuthMode
 from ekspath.spec.node_group import Kind
+from ekspath.spec.unknown import fill_unknown
 
 _MODES = list(AuthMode)
 
@@ -41,8 +41,8 @@ def cluster_replaced(plan: Plan) -> Problems:
             live.vpc_id,
             network.vpc_id if network.spec.existing or network.vpc_id else "a new VPC",
         ),
-        ("controlPlane", "roleArn"): (live.tags.get(Mark.ROLE), _given(spec.control_plane.role_arn)),
-        ("controlPlane", "kmsKeyArn"): (live.tags.get(Mark.KEY), _given(spec.control_plane.kms_key_arn)),
+        ("controlPlane", "roleArn"): (live.tags.get(Tag.ROLE), _given(spec.control_plane.role_arn)),
+        ("controlPlane", "kmsKeyArn"): (live.tags.get(Tag.KEY), _given(spec.control_plane.kms_key_arn)),
     }
     if role := plan.node_roles.get(AUTO_MODE):
         fixed["nodeRoles", AUTO_MODE] = (live.auto_mode_role, role.given_arn)
@@ -79,7 +79,7 @@ def pod_subnets_switched(plan: Plan) -> Problems:
     running = any(group.running for group in plan.live.all_groups)
     if not (live and wanted and running):
         return
-    if (CUSTOM_NETWORKING in live.config) != (CUSTOM_NETWORKING in str(settled(wanted.config))):
+    if (CUSTOM_NETWORKING in live.config) != (CUSTOM_NETWORKING in str(fill_unknown(wanted.config))):
         path = plan.network.pod_subnets_path
         message = "The CNI cannot move a running node's pods to other subnets, and stops giving them addresses."
         yield Problem(path, message, "undo the edit, or make it while every group is at 0 nodes.")
@@ -101,7 +101,7 @@ def _left_behind(plan: Plan) -> list[str]:
     """The managed groups that run a kubelet too old for the file's version, whatever the file now says of them."""
     oldest = minor(plan.cluster.version) - MAX_KUBELET_SKEW
     managed = (group for group in plan.live.all_groups if group.kind is Kind.MANAGED)
-    return sorted({group.tags[Mark.GROUP] for group in managed if minor(group.template.version) < oldest})
+    return sorted({group.tags[Tag.GROUP] for group in managed if minor(group.template.version) < oldest})
 
 
 @error("upgrade-invalid", account=True)

@@ -10,34 +10,34 @@ from ekspath.plan.cluster import Plan
 from ekspath.spec.arns import IamArn
 
 
-class Standing(Enum):
+class Rights(Enum):
     WRITES = auto()
     READS = auto()
     UNCERTAIN = auto()
     NONE = auto()
 
 
-def _standing(plan: Plan) -> Standing:
+def _rights(plan: Plan) -> Rights:
     access, deployer = plan.access, plan.account.deployer
     if not (deployer and plan.kubernetes_objects) or (not access.mode.has_entries and access.is_creator(deployer.arn)):
-        return Standing.WRITES
+        return Rights.WRITES
     identity = IamArn.parse(deployer.arn).identity
     # Admins and entries come first, as they do for EKS.
     grant = next((each for each in access.grants if each.parsed and each.parsed.identity == identity), None)
     if grant is None:
-        return Standing.UNCERTAIN if any(each.parsed is None for each in access.grants) else Standing.NONE
+        return Rights.UNCERTAIN if any(each.parsed is None for each in access.grants) else Rights.NONE
     if "awsAuth" in grant.path:
         # A mapping counts only once aws-auth has been written.
         if plan.live.cluster is None:
-            return Standing.NONE
-        return Standing.WRITES if MASTERS in grant.groups else Standing.UNCERTAIN
+            return Rights.NONE
+        return Rights.WRITES if MASTERS in grant.groups else Rights.UNCERTAIN
     in_reach = any(fnmatchcase("kube-system", pattern) for pattern in grant.namespaces or ["*"])
     edits = grant.policy in (CLUSTER_ADMIN, POLICY_NAMES["admin"], POLICY_NAMES["edit"])
     if (grant.policy == CLUSTER_ADMIN and not grant.namespaces) or (
         edits and in_reach and plan.kubernetes_objects == ["aws-auth"]
     ):
-        return Standing.WRITES
-    return Standing.UNCERTAIN if grant.groups and plan.live.cluster else Standing.READS
+        return Rights.WRITES
+    return Rights.UNCERTAIN if grant.groups and plan.live.cluster else Rights.READS
 
 
 def _cannot_write(plan: Plan) -> str:
@@ -61,8 +61,8 @@ def api_unreachable(plan: Plan) -> Problems:
 @error("deployer-locked-out", account=True)
 def deployer_locked_out(plan: Plan) -> Problems:
     """The deployer has no right to write the objects inside the cluster."""
-    standing = _standing(plan)
-    if standing is Standing.NONE or (standing is Standing.READS and not plan.account.previewing):
+    rights = _rights(plan)
+    if rights is Rights.NONE or (rights is Rights.READS and not plan.account.previewing):
         fix = "add it to `access.admins`; or, if it only previews, to `access.entries` with `policy: admin-view`."
         yield Problem(("access", "admins"), _cannot_write(plan), fix)
 
@@ -70,7 +70,7 @@ def deployer_locked_out(plan: Plan) -> Problems:
 @warning("deployer-read-only", account=True)
 def deployer_read_only(plan: Plan) -> Problems:
     """The deployer can preview the stack, but would be refused at `pulumi up`."""
-    if _standing(plan) is Standing.READS and plan.account.previewing:
+    if _rights(plan) is Rights.READS and plan.account.previewing:
         yield Problem(
             ("access", "admins"), f"{_cannot_write(plan)} It can only preview.", "run `pulumi up` as an admin."
         )
@@ -79,7 +79,7 @@ def deployer_read_only(plan: Plan) -> Problems:
 @warning("deployer-unchecked", account=True)
 def deployer_unchecked(plan: Plan) -> Problems:
     """The deployer's rights depend on an Output or on the cluster's own RBAC."""
-    if _standing(plan) is Standing.UNCERTAIN:
+    if _rights(plan) is Rights.UNCERTAIN:
         message = f"Whether the deployer may write {listed(plan.kubernetes_objects)} could not be checked."
         yield Problem(("access", "admins"), message, "add its ARN to `access.admins`.")
 

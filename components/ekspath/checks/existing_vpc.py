@@ -99,7 +99,7 @@ def subnet_full(plan: Plan) -> Problems:
             if found.free_addresses < needed:
                 message = f"{found.id} has {found.free_addresses} free addresses, and EKS needs {needed}."
                 yield Problem(subnet.path, message, "free some, or use another subnet of that zone.")
-    for rollout in plan.rollouts:
+    for rollout in plan.changes:
         free = [subnet.found.free_addresses for subnet in rollout.group.subnets if subnet.found]
         if free and rollout.live is None and sum(free) < rollout.size:
             message = f"Its subnets have {sum(free)} free addresses, for {rollout.size} nodes."

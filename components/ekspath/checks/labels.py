@@ -7,9 +7,9 @@ from ekspath.catalog import limits
 from ekspath.catalog.kubernetes import LABEL_KEY, LABEL_VALUE, MANAGED_RESERVED, kubelet_may_set
 from ekspath.checks.registry import Problem, Problems, each_group, error, repeats
 from ekspath.findings import KeyPath, listed
-from ekspath.plan.names import settled
 from ekspath.plan.node_group import GroupPlan
 from ekspath.spec.node_group import Effect
+from ekspath.spec.unknown import is_known
 
 _FORM = "use up to 63 letters, digits, `-`, `_` and `.`, with a letter or a digit at each end."
 
@@ -33,7 +33,7 @@ def _in_settings(group: GroupPlan, table: str) -> dict[str, object]:
     """The values that are known in one of Bottlerocket's tables."""
     kubernetes = group.spec.settings.get("kubernetes")
     values = kubernetes.get(table) if isinstance(kubernetes, dict) else None
-    return {key: value for key, value in values.items() if settled(value) == value} if isinstance(values, dict) else {}
+    return {key: value for key, value in values.items() if is_known(value)} if isinstance(values, dict) else {}
 
 
 class Label(NamedTuple):

@@ -193,7 +193,7 @@ def endpoint_service_invalid(plan: Plan) -> Problems:
 def endpoint_service_unavailable(plan: Plan) -> Problems:
     """The region, or a zone of the control plane, has no interface endpoints for a service."""
     offered = plan.account.endpoint_services
-    zones = {subnet.zone.name for subnet in plan.network.lasting_subnets if subnet.zone and subnet.zone.id}
+    zones = {subnet.zone.name for subnet in plan.network.stable_subnets if subnet.zone and subnet.zone.id}
     for index, service in enumerate(plan.network.spec.endpoints):
         path = ("network", "endpoints", index)
         if is_missing(offered, service):

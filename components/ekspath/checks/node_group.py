@@ -13,7 +13,7 @@ from ekspath.spec.disks import LocalStorage
 from ekspath.spec.node_group import Capacity, Os, Placement
 from ekspath.spec.rollout import RolloutPolicy
 from ekspath.spec.scaling import Process, WarmState
-from ekspath.spec.values import is_output
+from ekspath.spec.unknown import is_output
 
 KEY = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}")
 
@@ -48,11 +48,15 @@ def instance_types_invalid(group: GroupPlan) -> Problems:
 def size_invalid(group: GroupPlan) -> Problems:
     """A group's sizes contradict each other."""
     size, path = group.spec.size, group.path("size")
-    if size.min > size.most:
-        yield Problem(path, f"`min` is {size.min}, above `max` at {size.most}.", "lower `min` or raise `max`.")
-    elif not size.min <= size.first <= size.most:
-        yield Problem(path, f"`initial` is {size.first}, outside {size.min} to {size.most}.", "move it into the range.")
-    elif group.is_managed and size.most == 0:
+    if size.min > size.effective_max:
+        yield Problem(path, f"`min` is {size.min}, above `max` at {size.effective_max}.", "lower `min` or raise `max`.")
+    elif not size.min <= size.effective_initial <= size.effective_max:
+        yield Problem(
+            path,
+            f"`initial` is {size.effective_initial}, outside {size.min} to {size.effective_max}.",
+            "move it into the range.",
+        )
+    elif group.is_managed and size.effective_max == 0:
         yield Problem(path, "EKS wants a managed group's `max` to be at least 1.", "write `size: {min: 0, max: 1}`.")
 
 

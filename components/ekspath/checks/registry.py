@@ -88,7 +88,7 @@ def each_group(plan: "Plan") -> list["GroupPlan"]:
 
 
 def each_rollout(plan: "Plan") -> list["Rollout"]:
-    return plan.rollouts
+    return plan.changes
 
 
 def _decorator(severity: Severity) -> Callable[..., Callable[[Callable[[T], Problems]], Callable[[T], Problems]]]:

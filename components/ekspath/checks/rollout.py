@@ -157,7 +157,7 @@ def group_changes(rollout: Rollout) -> Problems:
 def image_newer(plan: Plan) -> Problems:
     """AWS has published a newer image than a group has."""
     behind: dict[tuple[str, str], list[Rollout]] = {}
-    for rollout in plan.rollouts:
+    for rollout in plan.changes:
         image, newest = rollout.image, rollout.newest
         if rollout.group.is_managed and rollout.group.is_held_back:
             continue  # It cannot be patched.

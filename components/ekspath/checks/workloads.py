@@ -11,11 +11,10 @@ from ekspath.checks.registry import Problem, Problems, each_of, error, ignored, 
 from ekspath.findings import KeyPath, dotted, listed
 from ekspath.plan.cluster import Plan
 from ekspath.plan.iam import ATTACHED_POLICY_QUOTA, INLINE_POLICY_LIMIT, document
-from ekspath.plan.names import settled
 from ekspath.plan.workloads import IdentityPlan, fargate_selects, has_pod_identity
 from ekspath.spec.access import PolicySpec
 from ekspath.spec.reading import sections
-from ekspath.spec.values import is_output
+from ekspath.spec.unknown import fill_unknown, is_known, is_output
 from ekspath.spec.workloads import IdentityMethod, Preset
 
 _STATEMENT_KEYS = ("Sid", "Effect", "Action", "NotAction", "Resource", "NotResource", "Condition")
@@ -87,7 +86,7 @@ def _statement(plan: Plan, path: KeyPath, statement: dict[str, Any]) -> Problems
         if bool(statement.get(key)) == bool(statement.get(f"Not{key}")):
             yield Problem(path, f"A statement has either `{key}` or `Not{key}`.", "give one of the two.")
     effect = statement.get("Effect", "Allow")
-    if settled(effect) == effect and effect not in ("Allow", "Deny"):
+    if is_known(effect) and effect not in ("Allow", "Deny"):
         yield Problem((*path, "Effect"), "IAM knows two effects.", "write `Allow` or `Deny`.")
     for action in _texts(statement.get("Action") or statement.get("NotAction")):
         if not re.fullmatch(r"\*|[\w-]+:[\w*?-]+", action, re.ASCII):
@@ -110,7 +109,7 @@ def _own_statements(plan: Plan) -> Problems:
 
 def _oversized_policies(plan: Plan) -> Problems:
     for identity in plan.service_accounts:
-        size = len(json.dumps(settled(document(identity.statements)), separators=(",", ":")))
+        size = len(json.dumps(fill_unknown(document(identity.statements)), separators=(",", ":")))
         if size > INLINE_POLICY_LIMIT:
             message = f"Its policy has {size:,} characters, and a role takes {INLINE_POLICY_LIMIT:,}."
             yield Problem(identity.path, message, "move some statements into managed `policies`.")
@@ -140,7 +139,7 @@ def identity_broad(plan: Plan) -> Problems:
             message = "It can change any record in any hosted zone of the account."
             yield Problem(("identities", name), message, "list its zones' ARNs under `resources`.")
         for index, statement in enumerate(spec.statements):
-            if settled(statement.get("Action")) in ("*", ["*"]) and statement.get("Effect") != "Deny":
+            if fill_unknown(statement.get("Action")) in ("*", ["*"]) and statement.get("Effect") != "Deny":
                 yield Problem(("identities", name, "statements", index), "It allows every action.", "list the actions.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypedDict
 
-from ekspath.account.live import Mark
+from ekspath.account.live import Tag
 from ekspath.findings import KeyPath
 from ekspath.plan.context import Context
 from ekspath.plan.documents import to_yaml
@@ -153,7 +153,7 @@ class AccessPlan:
         """The principal that EKS made an admin of its own accord, as it does for a cluster born in CONFIG_MAP mode."""
         live, deployer = self._context.live.cluster, self._context.account.deployer
         if live:
-            return live.tags.get(Mark.CREATOR)
+            return live.tags.get(Tag.CREATOR)
         return deployer.arn if deployer and self.mode is AuthMode.CONFIG_MAP else None
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ekspath.account.live import Mark
+from ekspath.account.live import Tag
 from ekspath.catalog.addons import BEFORE_NODES, CNI, COREDNS, COREDNS_LABELS, CUSTOM_NETWORKING, DEFAULTS
 from ekspath.catalog.permissions.addons import ADDON_WORKLOADS, CNI_IPV6
 from ekspath.catalog.versions import release_order
@@ -35,10 +35,10 @@ class AddonPlan:
         if self.spec.version:
             return self.spec.version
         live, offered = self.context.live.addons.get(self.name), self.context.account.addon_versions.get(self.name)
-        choices = [live.version] if live else []
-        if live and live.tags.get(Mark.KUBERNETES) == self.context.cluster.version:
-            # Tags are written first, so this is also the target of an update that failed.
-            choices.append(live.tags.get(Mark.VERSION, live.version))
+        cluster, choices = self.context.live.cluster, [live.version] if live else []
+        # The tags only help to finish an upgrade that failed. Without them, an add-on moves only with its cluster.
+        if live and cluster and live.tags.get(Tag.KUBERNETES, cluster.version) == self.context.cluster.version:
+            choices.append(live.tags.get(Tag.VERSION, live.version))
         elif offered:
             choices.append(offered.default)
         return max(choices, key=release_order, default=None)

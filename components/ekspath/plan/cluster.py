@@ -74,14 +74,14 @@ class Plan(Context):
         return [group for key in self.group_specs for group in group_plans(self, self.network, key)]
 
     @cached_property
-    def rollouts(self) -> list[Rollout]:
+    def changes(self) -> list[Rollout]:
         return [Rollout(group, self.node_roles[group.spec.role_key]) for group in self.groups]
 
     def rollouts_in_order(self) -> list[Rollout]:
         """Each group after those that it names. Raises `graphlib.CycleError` where they go round in a circle."""
         order = TopologicalSorter({key: spec.rollout.after for key, spec in self.group_specs.items()}).static_order()
         places = {key: place for place, key in enumerate(order)}
-        return sorted(self.rollouts, key=lambda rollout: places[rollout.group.key])
+        return sorted(self.changes, key=lambda rollout: places[rollout.group.key])
 
     @cached_property
     def addons(self) -> dict[str, AddonPlan]:

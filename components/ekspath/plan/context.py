@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from ekspath.account.facts import Account
-from ekspath.account.live import Mark, Owner
+from ekspath.account.live import Owner, Tag
 from ekspath.catalog.permissions.model import Scope
 from ekspath.catalog.regions import ZONE_NAME, Partition, partition_of
 from ekspath.spec.base import UnreadableError
@@ -66,6 +66,6 @@ class Context:
         return {
             **self.cluster.tags,
             **(more or {}),
-            Mark.STACK.value: self.owner.stack,
-            Mark.COMPONENT.value: component,
+            Tag.STACK.value: self.owner.stack,
+            Tag.COMPONENT.value: component,
         }

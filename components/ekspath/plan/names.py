@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+
+from ekspath.spec.unknown import fill_unknown
 
 # The AWS provider adds 26 characters to a name prefix.
 ROLE_PREFIX_LIMIT = 64 - 26
@@ -14,16 +15,7 @@ QUEUE_PREFIX_LIMIT = 80 - 26
 
 def digest(value: object, length: int = 8) -> str:
     """A stable hash of plain data."""
-    return hashlib.sha256(json.dumps(settled(value), sort_keys=True).encode()).hexdigest()[:length]
-
-
-def settled(value: object) -> object:
-    """The value with a placeholder for each part that is not known yet."""
-    if isinstance(value, Mapping):
-        return {key: settled(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [settled(item) for item in value]
-    return value if value is None or isinstance(value, str | int | float) else "(an Output)"
+    return hashlib.sha256(json.dumps(fill_unknown(value), sort_keys=True).encode()).hexdigest()[:length]
 
 
 def fit(name: str, limit: int) -> str:

@@ -51,7 +51,7 @@ class Zone:
 
 @dataclass(frozen=True, eq=False)
 class SubnetPlan:
-    """A subnet to make, or one to borrow, which has an `id`. What is not known is None."""
+    """A subnet to make, or an existing one, which has an `id`. What is not known is None."""
 
     tier: Tier
     zone: Zone | None
@@ -150,7 +150,7 @@ class NetworkPlan:
     @cached_property
     def subnets(self) -> list[SubnetPlan]:
         if self.spec.existing:
-            return self._borrowed(self.spec.existing)
+            return self._existing(self.spec.existing)
         zones = {
             Tier.PRIVATE: self.zones,
             Tier.PUBLIC: self.zones if self.has_public_subnets else [],
@@ -172,8 +172,8 @@ class NetworkPlan:
         path = ("network", "podCidr" if tier is Tier.PODS else "cidr")
         return SubnetPlan(tier, zone, planned_range(whole, tier, self.zone_numbers.get(zone, 0)), path=path)
 
-    def _borrowed(self, vpc: ExistingVpcSpec) -> list[SubnetPlan]:
-        def borrow(tier: Tier, key: str, ids: list[Ref]) -> list[SubnetPlan]:
+    def _existing(self, vpc: ExistingVpcSpec) -> list[SubnetPlan]:
+        def listed(tier: Tier, key: str, ids: list[Ref]) -> list[SubnetPlan]:
             plans = []
             for index, subnet_id in enumerate(ids):
                 found = self._context.account.subnets.get(subnet_id) if isinstance(subnet_id, str) else None
@@ -182,20 +182,20 @@ class NetworkPlan:
             return sorted(plans, key=lambda plan: plan.id if isinstance(plan.id, str) else "")
 
         wanted = self.control_plane_zones
-        control_plane = borrow(Tier.CONTROL_PLANE, "controlPlaneSubnets", vpc.control_plane_subnets) or [
+        control_plane = listed(Tier.CONTROL_PLANE, "controlPlaneSubnets", vpc.control_plane_subnets) or [
             subnet
-            for subnet in borrow(Tier.CONTROL_PLANE, "privateSubnets", vpc.private_subnets)
+            for subnet in listed(Tier.CONTROL_PLANE, "privateSubnets", vpc.private_subnets)
             if not wanted or not subnet.zone or subnet.zone in wanted
         ]
         return [
-            *borrow(Tier.PRIVATE, "privateSubnets", vpc.private_subnets),
-            *borrow(Tier.PUBLIC, "publicSubnets", vpc.public_subnets),
+            *listed(Tier.PRIVATE, "privateSubnets", vpc.private_subnets),
+            *listed(Tier.PUBLIC, "publicSubnets", vpc.public_subnets),
             *control_plane,
-            *borrow(Tier.PODS, "podSubnets", vpc.pod_subnets),
+            *listed(Tier.PODS, "podSubnets", vpc.pod_subnets),
         ]
 
     @cached_property
-    def lasting_subnets(self) -> list[SubnetPlan]:
+    def stable_subnets(self) -> list[SubnetPlan]:
         """Private subnets in the control plane's zones. Those never change, so what is put there never moves."""
         zones = {subnet.zone for subnet in self.tier(Tier.CONTROL_PLANE)}
         private = self.tier(Tier.PRIVATE)
@@ -211,16 +211,16 @@ class NetworkPlan:
             )
         else:
             for_nodes = auto_mode.enabled and bool(auto_mode.node_pools) and not self.spec.existing
-        return self.lasting_subnets if for_nodes else self.tier(Tier.CONTROL_PLANE)
+        return self.stable_subnets if for_nodes else self.tier(Tier.CONTROL_PLANE)
 
     @cached_property
     def nat_zones(self) -> list[Zone]:
         """The first serves the zones that have none. It is a control-plane zone, so the egress address lasts."""
         if self.spec.existing or self.spec.egress is Egress.ENDPOINTS:
             return []
-        lasting = [subnet.zone for subnet in self.lasting_subnets if subnet.zone]
-        others = [zone for zone in self.zones if zone not in lasting and not zone.is_edge]
-        return lasting[:1] if self.spec.egress is Egress.SINGLE_NAT else lasting + others
+        stable = [subnet.zone for subnet in self.stable_subnets if subnet.zone]
+        others = [zone for zone in self.zones if zone not in stable and not zone.is_edge]
+        return stable[:1] if self.spec.egress is Egress.SINGLE_NAT else stable + others
 
     @cached_property
     def vpc_id(self) -> str | None:

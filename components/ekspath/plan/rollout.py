@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ekspath.account.facts import Image
-from ekspath.account.live import LiveGroup, Mark, TemplateRecord
+from ekspath.account.live import LiveGroup, Tag, TemplateRecord
 from ekspath.plan.launch_template import bootstrap, template_settings
 from ekspath.plan.names import digest
 from ekspath.plan.node_group import GroupPlan
@@ -29,7 +29,7 @@ class Rollout:
     def _differences(self, live: LiveGroup) -> list[str]:
         """The options whose edit cannot be made to this group while its nodes keep running."""
         group, spec = self.group, self.group.spec
-        same_mark = live.tags.get(Mark.ROLE) == self.role.mark
+        same_mark = live.tags.get(Tag.ROLE) == self.role.mark
         same_arn = live.role_arn == self.role.given_arn if self.role.given_arn else same_mark
         subnets = self._subnet_ids()
         moves = subnets is not None and self.leaves_subnets(live, subnets)
@@ -49,7 +49,7 @@ class Rollout:
             # Its nodes outlive a template, so they must keep their instance profile and their placement group.
             differences |= {
                 "role": not (same_mark and same_arn),
-                "efa": Mark.PLACED in live.tags and not group.has_placement_group,
+                "efa": Tag.PLACED in live.tags and not group.has_placement_group,
                 "zones": moves,
             }
         return [key for key, differs in differences.items() if differs]
@@ -194,29 +194,29 @@ class Rollout:
         group, context = self.group, self.group.context
         tags = {"Name": f"{context.cluster.name}-{group.name}"} | context.tags(context.owner.groups, group.spec.tags)
         if not group.is_managed and group.family:
-            tags[Mark.KUBERNETES.value] = group.version
+            tags[Tag.KUBERNETES.value] = group.version
         return tags
 
     @property
     def size_range(self) -> str:
-        return f"{self.group.spec.size.min}-{self.group.spec.size.most}"
+        return f"{self.group.spec.size.min}-{self.group.spec.size.effective_max}"
 
     @property
     def marks(self) -> dict[str, str]:
         """What later runs need to know of the group."""
-        marks = {Mark.GROUP: self.group.name, Mark.SIZE: self.size_range, Mark.ROLE: self.role.mark}
-        marks[Mark.TEMPLATE] = str(self.record)
-        marks[Mark.PLACED] = "true" if self.group.has_placement_group else ""
+        marks = {Tag.GROUP: self.group.name, Tag.SIZE: self.size_range, Tag.ROLE: self.role.mark}
+        marks[Tag.TEMPLATE] = str(self.record)
+        marks[Tag.PLACED] = "true" if self.group.has_placement_group else ""
         # A group that failed to start never recovers, yet matches the file. This gives Pulumi a difference to replace.
         if live := self.live:
-            marks[Mark.RETRY_OF] = live.physical_name if live.failed else live.tags.get(Mark.RETRY_OF, "")
+            marks[Tag.RETRY_OF] = live.physical_name if live.failed else live.tags.get(Tag.RETRY_OF, "")
         return {mark.value: value for mark, value in marks.items() if value}
 
     @property
     def size(self) -> int:
         size = self.group.spec.size
         same = self.group.context.live.groups.get(self.group.name, [])
-        return min(max(size.min, *(live.size for live in same)), size.most) if same else size.first
+        return min(max(size.min, *(live.size for live in same)), size.effective_max) if same else size.effective_initial
 
     @property
     def leaves_size_alone(self) -> bool:
@@ -229,7 +229,7 @@ class Rollout:
         unforeseeable = spec.allow_replacement and (self.has_unknown_role or self.has_unknown_subnets)
         if live is None or self.replaces or unforeseeable:
             return False
-        return self.size_range == f"{live.min}-{live.max}" == live.tags.get(Mark.SIZE)
+        return self.size_range == f"{live.min}-{live.max}" == live.tags.get(Tag.SIZE)
 
     @property
     def has_unknown_role(self) -> bool:

@@ -19,7 +19,11 @@ def managed_settings(rollout: Rollout) -> dict[str, Any]:
     )
     settings: dict[str, Any] = {
         "capacity_type": spec.capacity.name,
-        "scaling_config": {"min_size": spec.size.min, "max_size": spec.size.most, "desired_size": rollout.size},
+        "scaling_config": {
+            "min_size": spec.size.min,
+            "max_size": spec.size.effective_max,
+            "desired_size": rollout.size,
+        },
         "labels": group.labels,
         "taints": [{"key": each.key, "value": each.value or None, "effect": each.effect.name} for each in group.taints],
         "update_config": {**limit, "update_strategy": "DEFAULT" if spec.rollout.surge else "MINIMAL"},
@@ -39,7 +43,7 @@ def auto_scaling_settings(rollout: Rollout) -> dict[str, Any]:
     spec = rollout.group.spec
     settings: dict[str, Any] = {
         "min_size": spec.size.min,
-        "max_size": spec.size.most,
+        "max_size": spec.size.effective_max,
         "desired_capacity": rollout.size,
         "suspended_processes": sorted({each.value for each in spec.suspended_processes}),
         "max_instance_lifetime": (spec.max_lifetime_days or 0) * 24 * 3600,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pulumi
 import pulumi_aws as aws
 
-from ekspath.account.live import Mark
+from ekspath.account.live import Tag
 from ekspath.plan.addons import AddonPlan
 from ekspath.resources import kubernetes
 from ekspath.resources.component import Component
@@ -33,9 +33,9 @@ def install(
             access["service_account_role_arn"] = role.arn
         else:
             access["pod_identity_associations"] = [{"service_account": identity.service_account, "role_arn": role.arn}]
-    marks = {Mark.KUBERNETES.value: plan.cluster.version}
+    marks = {Tag.KUBERNETES.value: plan.cluster.version}
     if addon.version:
-        marks[Mark.VERSION.value] = addon.version
+        marks[Tag.VERSION.value] = addon.version
     # Always given, because leaving it out keeps the old values.
     config = as_json(addon.config)
     return aws.eks.Addon(

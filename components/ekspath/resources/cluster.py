@@ -70,7 +70,7 @@ class EksCluster(Component):
             *self.fargate_profiles.values(),
         ]
         if plane.auto_mode_role:
-            nodes += self.network.way_out(plan.network.tier(Tier.PRIVATE))
+            nodes += self.network.egress_routes(plan.network.tier(Tier.PRIVATE))
         self.addons = Addons(name, plane, nodes, self._child())
 
         self.identities = {

@@ -10,7 +10,8 @@ from pulumi.runtime.config import get_config_secret_keys_env, is_config_secret
 from pulumi.runtime.sync_await import _sync_await
 
 from ekspath.findings import Finding, KeyPath, listed
-from ekspath.spec.base import Reading, Unseen, fold, is_stack_output
+from ekspath.spec.base import Reading, fold, is_stack_output
+from ekspath.spec.unknown import Unknown
 from ekspath.stackfile import Stack
 from ekspath.stackfile.passed import OtherFileError, as_typed, texts
 from ekspath.stackfile.project import Project, StackFile
@@ -79,7 +80,7 @@ class _StackOutputs:
             return details.secret_value
         if details.value is None:
             self._missing.add((stack, output))
-            return Unseen(f"output {output} of stack {stack}")
+            return Unknown(f"output {output} of stack {stack}")
         return details.value
 
     def findings(self, value: object, path: KeyPath = ()) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ import pulumi
 import pulumi_aws as aws
 
 from ekspath.account.credentials import TokenCommand
-from ekspath.account.live import MADE, Mark
+from ekspath.account.live import MADE, Tag
 from ekspath.catalog.permissions.statements import allow
 from ekspath.findings import KeyPath
 from ekspath.plan.addresses import Tier
@@ -146,9 +146,9 @@ class ControlPlane(Component):
         public = sorted(set(map(str, spec.endpoint.public_cidrs)))
         roles = [each for role in (self.role, self.auto_mode_role) if role for each in role.ready]
         marks = {
-            Mark.ROLE.value: MADE if self.role else settings.role_arn,
-            Mark.KEY.value: MADE if self.key else settings.kms_key_arn,
-        } | ({Mark.CREATOR.value: plan.access.creator} if plan.access.creator else {})
+            Tag.ROLE.value: MADE if self.role else settings.role_arn,
+            Tag.KEY.value: MADE if self.key else settings.kms_key_arn,
+        } | ({Tag.CREATOR.value: plan.access.creator} if plan.access.creator else {})
         pools = plan.node_roles.get(AUTO_MODE)
         role_arn: Any = self.role.arn if self.role else settings.role_arn
         return aws.eks.Cluster(

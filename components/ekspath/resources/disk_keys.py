@@ -6,7 +6,7 @@ import pulumi
 import pulumi_aws as aws
 
 from ekspath.account.facts import AUTOSCALING_ROLE
-from ekspath.account.live import Mark
+from ekspath.account.live import Tag
 from ekspath.plan.cluster import Plan
 from ekspath.plan.names import digest, fit
 from ekspath.plan.node_group import GroupPlan
@@ -59,7 +59,7 @@ def grant_disk_keys(
 def _autoscaling_role(name: str, plan: Plan, parent: pulumi.Resource) -> pulumi.Input[str]:
     """An account has this role only once it has had an Auto Scaling group, and a grant needs it sooner."""
     found, tags = plan.account.roles.get(AUTOSCALING_ROLE), plan.tags(plan.owner.cluster)
-    if found and any(found.tags.get(mark) != tags[mark] for mark in (Mark.STACK, Mark.COMPONENT)):
+    if found and any(found.tags.get(mark) != tags[mark] for mark in (Tag.STACK, Tag.COMPONENT)):
         return found.arn
     # Every Auto Scaling group in the account comes to use it, so it outlives the stack.
     opts = pulumi.ResourceOptions(parent=parent, retain_on_delete=True)

@@ -12,7 +12,7 @@ from ekspath.resources.node_role import NodeRole
 def fargate_profiles(
     name: str, plane: ControlPlane, role: NodeRole, parent: pulumi.Resource
 ) -> dict[str, aws.eks.FargateProfile]:
-    plan, subnets = plane.plan, plane.plan.network.lasting_subnets
+    plan, subnets = plane.plan, plane.plan.network.stable_subnets
     # A profile cannot change. With no fixed name, its replacement is there before its pods are evicted.
     return {
         key: aws.eks.FargateProfile(
@@ -26,7 +26,7 @@ def fargate_profiles(
                 for selector in sorted(profile.selectors, key=lambda each: (each.namespace, str(each.labels)))
             ],
             tags=plan.tags(plan.owner.cluster),
-            opts=pulumi.ResourceOptions(parent=parent, depends_on=[*role.ready, *plane.network.way_out(subnets)]),
+            opts=pulumi.ResourceOptions(parent=parent, depends_on=[*role.ready, *plane.network.egress_routes(subnets)]),
         )
         for key, profile in plan.cluster.fargate_profiles.items()
     }

@@ -27,7 +27,7 @@ def core_data(cluster: "EksCluster") -> eks.CoreDataArgs:
     private = cluster.network.subnet_ids(Tier.PRIVATE)
     # pulumi-eks waits for aws-auth itself. It knows nothing of the entries, the CNI and the routes, so the subnets,
     # which every group reads, are made to wait for those.
-    first = [*plane.ready_for_nodes, *cluster.network.way_out(plan.network.tier(Tier.PRIVATE))]
+    first = [*plane.ready_for_nodes, *cluster.network.egress_routes(plan.network.tier(Tier.PRIVATE))]
     first += [each for role in roles for each in role.ready]
     subnet_ids = pulumi.Output.all(private, *(each.urn for each in first)).apply(lambda known: known[0])
     return eks.CoreDataArgs(

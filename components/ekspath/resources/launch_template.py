@@ -8,7 +8,7 @@ from typing import Any, cast
 import pulumi
 import pulumi_aws as aws
 
-from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix, settled
+from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.rollout import Rollout
 from ekspath.plan.user_data import Bootstrap, ClusterDetails, render
@@ -17,6 +17,7 @@ from ekspath.resources.node_role import NodeRole
 from ekspath.resources.secrets import hide_if_secret
 from ekspath.resources.security_group import ingress, sorted_ids
 from ekspath.spec.ingress import Protocol
+from ekspath.spec.unknown import is_known
 
 _TAGGED = ("instance", "network-interface", "volume")
 
@@ -103,7 +104,7 @@ def _user_data(rollout: Rollout, plane: ControlPlane) -> pulumi.Output[Any]:
         )
     node = rollout.bootstrap
     # Pulumi is slow to look through a value for Outputs, so it gets only the parts that can have any.
-    parts = {key: value for key, value in node.items() if settled(value) != value}
+    parts = {key: value for key, value in node.items() if not is_known(value)}
 
     def encode(known: list[Any]) -> str | None:
         whole = cast(Bootstrap, {**node, **(known[0] or {})})

@@ -8,7 +8,7 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
-from ekspath.account.live import Mark, Owner
+from ekspath.account.live import Owner, Tag
 from ekspath.plan.addresses import Tier, ipv6_range
 from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
 from ekspath.plan.network import SubnetPlan, Zone
@@ -75,13 +75,13 @@ class Network(Component):
         plans = tuple(self.plan.network.tier(subnets) if isinstance(subnets, Tier) else subnets)
         if plans not in self._subnet_ids:  # Most groups have the same ones.
             ids = [self.subnets[s.tier][s.zone.key].id if s.id is None and s.zone else s.id for s in plans]
-            # One Output can stand for a whole list of borrowed subnets.
+            # One Output can stand for a whole list of existing subnets.
             self._subnet_ids[plans] = pulumi.Output.all(*ids).apply(
                 lambda items: sorted({each for item in items for each in (item if isinstance(item, list) else [item])})
             )
         return self._subnet_ids[plans]
 
-    def way_out(self, subnets: Iterable[SubnetPlan]) -> list[pulumi.Resource]:
+    def egress_routes(self, subnets: Iterable[SubnetPlan]) -> list[pulumi.Resource]:
         """What must be in place for nodes in these subnets, and their pods, to reach AWS."""
         keys = [(tier, each.zone.key) for each in subnets if each.zone for tier in (each.tier, Tier.PODS)]
         return [*dict.fromkeys(each for key in keys for each in self._paths.get(key, ())), *self.endpoints.values()]
@@ -108,7 +108,7 @@ class Network(Component):
         for subnet in network.subnets:
             assert subnet.zone is not None
             tier, zone = subnet.tier, subnet.zone
-            tags = {Mark.TIER.value: tier.value}
+            tags = {Tag.TIER.value: tier.value}
             if tier in _LOAD_BALANCER_TAGS and not zone.is_edge:
                 tags[_LOAD_BALANCER_TAGS[tier]] = "1"
             if tier is Tier.PRIVATE and self.plan.cluster.karpenter.enabled:
@@ -222,7 +222,7 @@ class Network(Component):
             tags=self._tags(name="endpoints"),
             opts=self._child(),
         )
-        subnet_ids = self.subnet_ids(network.lasting_subnets)
+        subnet_ids = self.subnet_ids(network.stable_subnets)
         for service in plan.interface_endpoints:
             endpoint(
                 service,

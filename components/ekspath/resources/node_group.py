@@ -8,7 +8,7 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
-from ekspath.account.live import Mark
+from ekspath.account.live import Tag
 from ekspath.findings import Finding
 from ekspath.plan.names import GROUP_PREFIX_LIMIT, LONG_PREFIX_LIMIT, label, prefix
 from ekspath.plan.rollout import Rollout
@@ -39,7 +39,7 @@ class NodeGroup(Component):
         alone, review = isinstance(spec, NodeGroupSpec), control_plane.review
         if isinstance(spec, NodeGroupSpec):
             review = _review_alone(name, spec, control_plane, role)
-            (spec,) = review.plan.rollouts
+            (spec,) = review.plan.changes
         super().__init__(name, review, review.plan.owner.groups, opts)
         self._rollout = rollout = spec
         group = rollout.group
@@ -62,7 +62,7 @@ class NodeGroup(Component):
         role_arn = checked_role(role.arn, [rollout]) if alone else role.arn
         # A number, because `$Latest` reads back as one and so always differs.
         version = checked_template_version(self.launch_template.latest_version.apply(lambda n: str(int(n))), rollout)
-        waits_for = [*control_plane.ready_for_nodes, *control_plane.network.way_out(group.subnets)]
+        waits_for = [*control_plane.ready_for_nodes, *control_plane.network.egress_routes(group.subnets)]
         options = self._options([*waits_for, *_admission(role, rollout), *after])
         self.group: aws.eks.NodeGroup | aws.autoscaling.Group
         if group.is_managed:
@@ -102,7 +102,7 @@ class NodeGroup(Component):
             node_role_arn=role_arn,
             subnet_ids=subnet_ids,
             launch_template=aws.eks.NodeGroupLaunchTemplateArgs(id=self.launch_template.id, version=version),
-            tags=self._tags({**group.spec.tags, **rollout.marks, Mark.TEMPLATE_VERSION: version}),
+            tags=self._tags({**group.spec.tags, **rollout.marks, Tag.TEMPLATE_VERSION: version}),
             opts=options,
             **managed_settings(rollout),
         )
@@ -129,7 +129,7 @@ class NodeGroup(Component):
         on_instances = self._tags(
             {**group.spec.tags, f"kubernetes.io/cluster/{cluster_name}": "owned"}, name=group.name
         )
-        tags = on_instances | group.autoscaler_tags | self._rollout.marks | {Mark.ROLE_ARN.value: role_arn}
+        tags = on_instances | group.autoscaler_tags | self._rollout.marks | {Tag.ROLE_ARN.value: role_arn}
         template_id = self.launch_template.id
         launch: dict[str, Any] = (
             {"launch_template": {"id": template_id, "version": version}}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pulumi
 import pulumi_aws as aws
 
-from ekspath.account.live import Mark
+from ekspath.account.live import Tag
 from ekspath.plan.access import Mapping, node_mapping, principal_name
 from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
 from ekspath.plan.node_role import EntryType, NodeRolePlan
@@ -47,7 +47,7 @@ class NodeRole(Component):
         given = spec.spec.instance_profile
         self.profile_name = None if given is None else pulumi.Output.from_input(given).apply(last_part)
         self.role: aws.iam.Role | None = None
-        self.arn = checked_role(self._arn(), (each for each in self.plan.rollouts if each.role.key == spec.key))
+        self.arn = checked_role(self._arn(), (each for each in self.plan.changes if each.role.key == spec.key))
         self.profile = self._profile() if spec.makes_profile else None
         if self.profile:
             self.profile_name = self.profile.name
@@ -64,7 +64,7 @@ class NodeRole(Component):
         if self.profile_name is not None:
             opts = pulumi.InvokeOutputOptions(parent=self)
             return aws.iam.get_instance_profile_output(name=self.profile_name, opts=opts).role_arn
-        made = IamRole(self._prefix, role.key, role.role, self.plan, self._tags({Mark.ROLE: role.mark}), self)
+        made = IamRole(self._prefix, role.key, role.role, self.plan, self._tags({Tag.ROLE: role.mark}), self)
         self.role, self.ready = made.role, made.ready
         return made.arn
 

@@ -11,16 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationIn
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
+from ekspath.spec.unknown import Unknown
+
 
 class UnreadableError(Exception):
     """Raised on reading an option whose value is wrong or cannot be seen. A check that does so is passed over."""
-
-
-@dataclass(frozen=True)
-class Unseen:
-    """Stands for a value that only Pulumi can see, such as a secure value or another stack's output."""
-
-    source: str
 
 
 class Mangled:
@@ -34,7 +29,7 @@ class Reading:
     """What reading a stack file needs besides its values."""
 
     directory: Path = field(default_factory=Path)
-    stack_output: Callable[[str, str], object] = lambda stack, output: Unseen(f"output {output} of stack {stack}")
+    stack_output: Callable[[str, str], object] = lambda stack, output: Unknown(f"output {output} of stack {stack}")
 
 
 @cache
@@ -88,7 +83,7 @@ class Spec(BaseModel):
     @classmethod
     def expand(cls, value: object) -> object:
         """The section that a single value stands for."""
-        if isinstance(value, Unseen) and sum(info.is_required() for info in cls.model_fields.values()) > 1:
+        if isinstance(value, Unknown) and sum(info.is_required() for info in cls.model_fields.values()) > 1:
             return value  # It may well spell out the other required keys.
         return {cls.shorthand: value} if cls.shorthand else value
 

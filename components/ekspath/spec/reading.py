@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from pydantic_core import ErrorDetails
 
 from ekspath.findings import Finding, KeyPath, listed
-from ekspath.spec.base import Reading, Spec, Unseen, fold
+from ekspath.spec.base import Reading, Spec, fold
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.unknown import Unknown
 
 MAX_GROUPS = 1000
 
@@ -28,7 +29,7 @@ def read(raw: object, reading: Reading | None = None) -> tuple[ClusterSpec, list
             if fold(str(key)) == "nodegroups" and isinstance(groups, Mapping) and len(groups) > MAX_GROUPS:
                 message = f"There are {len(groups):,} node groups, and the limit is {MAX_GROUPS:,}."
                 findings.append(Finding("too-many-groups", ("nodeGroups",), message, "split them between clusters."))
-                raw = {**raw, key: Unseen("too many groups")}
+                raw = {**raw, key: Unknown("too many groups")}
     spec = ClusterSpec.model_validate(raw, context=reading or Reading())
     for path, section in sections(spec):
         errors: list[ErrorDetails] = section.get("reading_errors", [])
@@ -36,7 +37,7 @@ def read(raw: object, reading: Reading | None = None) -> tuple[ClusterSpec, list
         findings.extend(
             _explain(error, path, type(section))
             for error in errors
-            if not isinstance(error["input"], Unseen) and not (error["type"] == "missing" and error["loc"][0] in meant)
+            if not isinstance(error["input"], Unknown) and not (error["type"] == "missing" and error["loc"][0] in meant)
         )
     return spec, findings
 

@@ -45,11 +45,11 @@ class SizeSpec(Spec):
         return {"min": value, "max": value} if is_number else super().expand(value)
 
     @property
-    def most(self) -> int:
+    def effective_max(self) -> int:
         return self.min if self.max is None else self.max
 
     @property
-    def first(self) -> int:
+    def effective_initial(self) -> int:
         return self.min if self.initial is None else self.initial
 
 

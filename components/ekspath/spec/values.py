@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, PlainValidator, ValidationInfo, WithJsonSc
 from pydantic_core import PydanticCustomError
 
 from ekspath.catalog.regions import ZONE_ID, ZONE_NAME
-from ekspath.spec.base import Mangled, Reading, Unseen, fold, is_empty, is_stack_output
+from ekspath.spec.base import Mangled, Reading, fold, is_empty, is_stack_output
+from ekspath.spec.unknown import Unknown, is_output
 
 T = TypeVar("T")
 
@@ -18,11 +19,6 @@ MAX_SCRIPT_BYTES = 1_000_000
 
 def invalid(message: str, fix: str) -> PydanticCustomError:
     return PydanticCustomError("invalid", "{message} Fix: {fix}", {"message": message, "fix": fix})
-
-
-def is_output(value: object) -> bool:
-    """Whether this is a Pulumi `Output`, told without importing Pulumi."""
-    return any(kind.__name__ == "Output" and kind.__module__.startswith("pulumi") for kind in type(value).__mro__)
 
 
 def _reads(read: Callable[..., object], *json_types: str, **schema: object) -> Any:
@@ -123,7 +119,7 @@ def _reference(pattern: str, example: str) -> Any:
 
     def read(value: object, info: ValidationInfo) -> object:
         value = _from_stack(value, info)
-        if isinstance(value, Unseen) or is_output(value):
+        if isinstance(value, Unknown) or is_output(value):
             return value
         if not re.fullmatch(pattern, text := _text(value), re.ASCII):
             raise invalid(f"{text} does not have the right form.", f"write it as in {example}.")
@@ -140,7 +136,7 @@ def unix_text(text: str) -> str:
 def _script(value: object, info: ValidationInfo) -> object:
     if value is False:
         return None
-    if isinstance(value, Unseen) or is_output(value):
+    if isinstance(value, Unknown) or is_output(value):
         return value
     if isinstance(value, Mapping) and [fold(str(key)) for key in value] == ["file"]:
         reading = info.context if isinstance(info.context, Reading) else Reading()
@@ -172,7 +168,7 @@ def _nested(value: object) -> object:
         return float(value) if isinstance(value, float) else int(str(value))
     if isinstance(value, str):
         return unix_text(value)
-    if value is None or isinstance(value, bool | int | float | Unseen) or is_output(value):
+    if value is None or isinstance(value, bool | int | float | Unknown) or is_output(value):
         return value
     raise invalid(f"{value!r} cannot be written as JSON.", "use text, numbers, booleans, lists and maps.")
 

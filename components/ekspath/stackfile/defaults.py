@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
-from ekspath.spec.base import Spec, Unseen, is_empty, merge
+from ekspath.spec.base import Spec, is_empty, merge
+from ekspath.spec.unknown import Unknown
 
 
 def lay_over(value: Any, default: Any, kind: Any) -> Any:
@@ -14,7 +15,7 @@ def lay_over(value: Any, default: Any, kind: Any) -> Any:
     """
     if is_empty(value) or is_empty(default):
         return value if is_empty(default) else default
-    if isinstance(value, Unseen):
+    if isinstance(value, Unknown):
         return value
     if get_origin(kind) in {Union, UnionType}:
         kind = get_args(kind)[0]

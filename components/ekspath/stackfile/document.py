@@ -10,7 +10,8 @@ from typing import Any
 import yaml
 
 from ekspath.findings import Finding, KeyPath, Severity
-from ekspath.spec.base import Mangled, Unseen, fold
+from ekspath.spec.base import Mangled, fold
+from ekspath.spec.unknown import Unknown
 from ekspath.stackfile.scalars import Scalar, resolve
 
 MAX_BYTES = 1_000_000
@@ -55,7 +56,7 @@ class Node:
             return [item.plain() for item in self.value]
         if not isinstance(self.value, dict):
             return self.value
-        return Unseen("a secure value") if self.is_secure else {key: item.plain() for key, item in self.value.items()}
+        return Unknown("a secure value") if self.is_secure else {key: item.plain() for key, item in self.value.items()}
 
 
 @dataclass(frozen=True)

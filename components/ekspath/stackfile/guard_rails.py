@@ -11,7 +11,8 @@ from typing import Any
 
 from ekspath.checks import TeamCheck
 from ekspath.findings import Finding, KeyPath
-from ekspath.spec.base import UnreadableError, Unseen, is_empty
+from ekspath.spec.base import UnreadableError, is_empty
+from ekspath.spec.unknown import Unknown
 from ekspath.stackfile.settings import CHECKS
 
 
@@ -21,7 +22,7 @@ def import_checks(names: object, directory: Path) -> tuple[list[TeamCheck], list
     findings = []
     given = [name for name in (names if isinstance(names, list) else [names]) if not is_empty(name)]
     for index, name in enumerate(given):
-        if isinstance(name, Unseen):
+        if isinstance(name, Unknown):
             continue
         try:
             checks |= dict.fromkeys(_functions(name, directory), (CHECKS, index))
@@ -76,6 +77,6 @@ def _guarded(check: TeamCheck, path: KeyPath) -> TeamCheck:
             raise
         except Exception as error:
             message = f"`{run.__name__}` failed, so its rule was not held: {type(error).__name__}: {error}."
-            yield Finding("guard-rail-broken", path, message, "mend it: it takes the plan, and yields findings.")
+            yield Finding("guard-rail-broken", path, message, "correct it: it takes the plan, and yields findings.")
 
     return run

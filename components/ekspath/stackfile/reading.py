@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from ekspath.findings import Finding
-from ekspath.spec.base import Reading, Unseen, is_empty
+from ekspath.spec.base import Reading, is_empty
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.reading import read
+from ekspath.spec.unknown import Unknown
 from ekspath.stackfile.defaults import lay_over
 from ekspath.stackfile.document import MAX_DEPTH
 from ekspath.stackfile.guard_rails import import_checks
@@ -17,7 +18,7 @@ from ekspath.stackfile.project import StackFile
 from ekspath.stackfile.settings import AWS_REGION, CHECKS, CLUSTER, DEFAULTS, OURS, read_region, stray_settings
 from ekspath.stackfile.stack import Stack
 
-_NOT_READ = Unseen("a setting that could not be read")
+_NOT_READ = Unknown("a setting that could not be read")
 
 
 def read_file(file: StackFile) -> Stack:
@@ -47,14 +48,14 @@ def assemble(values: Mapping[str, object], reading: Reading, file: StackFile | N
             message, fix = f"`{key}` is text, and not valid JSON: {error}.", "write it as YAML, with no quotes or `|`."
             findings.append(Finding("value-invalid", (key,), message, fix))
     cluster, defaults = settings[CLUSTER], settings[DEFAULTS]
-    if not (is_empty(defaults) or isinstance(defaults, dict | Unseen)):
+    if not (is_empty(defaults) or isinstance(defaults, dict | Unknown)):
         fix = f"write options below it, as below `{CLUSTER}`."
         findings.append(Finding("value-invalid", (DEFAULTS,), f"`{DEFAULTS}` is a section.", fix))
         defaults = _NOT_READ
     if is_empty(cluster):
         findings += [] if is_lost else [_missing_cluster()]
         cluster = _NOT_READ
-    merged = defaults if isinstance(defaults, Unseen) else lay_over(cluster, defaults, ClusterSpec)
+    merged = defaults if isinstance(defaults, Unknown) else lay_over(cluster, defaults, ClusterSpec)
     spec, of_spec = read(merged, reading)
     region, of_region = read_region(values.get(AWS_REGION, _NOT_READ if is_lost else None))
     checks, of_checks = import_checks(settings[CHECKS], reading.directory)

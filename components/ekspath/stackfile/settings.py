@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from ekspath.catalog.regions import REGION
 from ekspath.findings import Finding, Severity, listed
-from ekspath.spec.base import Unseen, fold, is_empty
+from ekspath.spec.base import fold, is_empty
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.unknown import Unknown
 from ekspath.stackfile.document import Node
 from ekspath.stackfile.project import StackFile
 
@@ -19,7 +20,7 @@ OURS = (CLUSTER, DEFAULTS, CHECKS)
 
 
 def read_region(value: object) -> tuple[str | None, list[Finding]]:
-    if isinstance(value, Unseen):
+    if isinstance(value, Unknown):
         return None, []
     if is_empty(value):
         message = "The stack names no region, so it goes wherever the AWS settings of whoever runs Pulumi point."

@@ -120,9 +120,9 @@ class FakeAccount:
             case "getKeyPair":
                 return {"keyName": given["keyName"]}
             case _:
-                return self._borrowed(function, given)
+                return self._existing(function, given)
 
-    def _borrowed(self, function: str, given: Answer) -> Answer | None:
+    def _existing(self, function: str, given: Answer) -> Answer | None:
         """One existing VPC. A subnet's last digit picks its zone (1, 2, 3 for a, b, c)."""
         vpc_id = "vpc-0123456789abcdef0"
         match function:

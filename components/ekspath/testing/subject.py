@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ekspath.spec.base import Reading, Unseen
+from ekspath.spec.base import Reading
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.unknown import Unknown
 from ekspath.stackfile.defaults import lay_over
 from ekspath.stackfile.project import Project, StackFile
 from ekspath.stackfile.reading import assemble, refused
@@ -53,7 +54,7 @@ def _assembled(
 
 
 def _unseen(value: object, path: str) -> Iterator[str]:
-    if isinstance(value, Unseen):
+    if isinstance(value, Unknown):
         yield path
     elif isinstance(value, dict | list):
         for place, item in value.items() if isinstance(value, dict) else enumerate(value):

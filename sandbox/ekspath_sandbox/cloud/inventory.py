@@ -15,7 +15,7 @@ from moto.ssm.models import ssm_backends
 from ekspath_sandbox.cloud import principals
 from ekspath_sandbox.cloud.calls import LOCK
 from ekspath_sandbox.cloud.identity import ACCOUNT
-from ekspath_sandbox.cloud.mends import placement
+from ekspath_sandbox.cloud.patches import placement
 
 
 def inventory() -> list[str]:

@@ -10,7 +10,7 @@ from threading import Thread
 from cheroot.wsgi import Server
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from ekspath_sandbox.cloud import mends  # noqa: F401  (importing it puts the mends in front of moto)
+from ekspath_sandbox.cloud import patches  # noqa: F401  (importing it puts the patches in front of moto)
 from ekspath_sandbox.cloud.calls import invoke
 from ekspath_sandbox.cloud.commands import Commands
 from ekspath_sandbox.cloud.control import PREFIX

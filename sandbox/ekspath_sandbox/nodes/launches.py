@@ -13,7 +13,7 @@ def running(cluster: Cluster) -> set[str]:
 
 
 def new(cluster: Cluster) -> Iterator[Launch]:
-    """Unseen instances that belong to a managed group, have the cluster's tag, or name its endpoint."""
+    """Unknown instances that belong to a managed group, have the cluster's tag, or name its endpoint."""
     managed = {group.scaling_group_name: group for group in cluster.groups.values()}
     for scaling in cluster.account.scaling_groups.values():
         group = managed.get(scaling.name)

@@ -1,4 +1,4 @@
-"""Runs each scenario of a mend twice: the sandbox must pass it, and plain moto must still fail it."""
+"""Runs each scenario of a patch twice: the sandbox must pass it, and plain moto must still fail it."""
 
 import contextlib
 import functools
@@ -49,11 +49,11 @@ def still_missing_from_moto():
         yield
     except (Exception, pytest.fail.Exception):
         return
-    pytest.fail("moto now does this by itself. Remove the mend from ekspath_sandbox.cloud.mends.")
+    pytest.fail("moto now does this by itself. Remove the patch from ekspath_sandbox.cloud.patches.")
 
 
 @pytest.fixture(scope="session")
-def mended():
+def patched():
     with Sandbox() as sandbox:
         sandbox.control.set_quota("vpc", "L-F678F1CE", 1000)
         sandbox.control.set_quota("ec2", "L-0263D0A3", 1000)
@@ -72,7 +72,7 @@ def unmended():
 def aws(request, monkeypatch):
     """What a test does inside `with aws.gap():` is what moto gets wrong."""
     if request.param == "sandbox":
-        yield request.getfixturevalue("mended")
+        yield request.getfixturevalue("patched")
         return
     monkeypatch.setenv("MOTO_EC2_LOAD_DEFAULT_AMIS", "false")
     with moto.mock_aws(config={"core": {"reset_boto3_session": False}}):

@@ -1,4 +1,4 @@
-"""The mended cloud under the real AWS provider, which reads back far more than any one scenario does."""
+"""The patched cloud under the real AWS provider, which reads back far more than any one scenario does."""
 
 from pathlib import Path
 

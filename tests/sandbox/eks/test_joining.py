@@ -1,4 +1,4 @@
-"""Each rule of joining, on one deployment of the raw program in joining/. The last tests mend some of its mistakes."""
+"""Each rule of joining, on one deployment of the raw program in joining/. The last tests fix some of its mistakes."""
 
 import json
 from pathlib import Path

@@ -3,14 +3,14 @@
 `@` stands for `nodeGroups.system`.
 """
 
-from ekspath.account.live import Mark
+from ekspath.account.live import Tag
 from tests.stacks import ADMIN
 from tests.unit.cases.parts import AMI, IAM, KEY, SSH, A, B, C, D, E, F, access, both, existing, extra, network, system
 
 SUBNETS = [f"network.existing.privateSubnets.{index}" for index in (0, 1)]
 ONLY_IN_A = {"locations": [A]}
 OTHER_ADMIN = access(admins=[f"{IAM}:role/security"])
-OUR_TAGS = {Mark.STACK: "ekspath/test", Mark.COMPONENT: "eks"}
+OUR_TAGS = {Tag.STACK: "ekspath/test", Tag.COMPONENT: "eks"}
 
 
 def answers(**by_function):
@@ -176,7 +176,7 @@ NEW_STACK = {
 
 _CONFIG_MAP_CLUSTER = {
     "accessConfigs": [{"authenticationMode": "CONFIG_MAP"}],
-    "tags": OUR_TAGS | {Mark.CREATOR: f"{IAM}:role/founder"},
+    "tags": OUR_TAGS | {Tag.CREATOR: f"{IAM}:role/founder"},
 }
 
 RUNNING_STACK = {

@@ -70,7 +70,7 @@ def _room(plan: Plan) -> Iterator[Row]:
     """Each node takes an address and, with IPv4, so does each pod: beside its node, or in the pods' subnets."""
     network = plan.network
     for tier in (Tier.PRIVATE, Tier.PUBLIC):
-        nodes = sum(group.spec.size.most for group in plan.groups if group.spec.subnets.value == tier)
+        nodes = sum(group.spec.size.effective_max for group in plan.groups if group.spec.subnets.value == tier)
         addresses = sum(subnet.addresses or 0 for subnet in network.tier(tier))
         if not addresses or (tier is Tier.PUBLIC and not nodes):
             continue
@@ -94,7 +94,7 @@ def _groups(plan: Plan) -> Iterator[Row]:
             "instanceTypes": group.type_names,
             "capacity": spec.capacity,
             "min": spec.size.min,
-            "max": spec.size.most,
+            "max": spec.size.effective_max,
             "zones": "all" if not (spec.zones or group.only_zone) else group.zones,
             "taints": [f"{taint.key}={taint.value}:{taint.effect}".replace("=:", ":") for taint in group.taints],
         }

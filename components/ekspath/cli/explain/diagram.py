@@ -64,7 +64,7 @@ def _subnet_label(plan: Plan, subnet: SubnetPlan) -> str:
 
 def _group_line(group: GroupPlan) -> str:
     size, types = group.spec.size, group.type_names
-    count = size.min if size.min == size.most else f"{size.min} to {size.most}"
+    count = size.min if size.min == size.effective_max else f"{size.min} to {size.effective_max}"
     others = [f"+{len(types) - 1}"] * (len(types) > 1)
     return " ".join([f"{group.name}: {count}", *types[:1], *others])
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from ekspath.plan.cluster import Plan
 from ekspath.plan.node_group import GroupPlan
-from ekspath.spec.base import Spec, UnreadableError, Unseen
+from ekspath.spec.base import Spec, UnreadableError
+from ekspath.spec.unknown import Unknown
 
 UNSEEN = "(only Pulumi can see it)"
 
@@ -20,7 +21,7 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    return f"({value.source})" if isinstance(value, Unseen) else str(value)
+    return f"({value.source})" if isinstance(value, Unknown) else str(value)
 
 
 def filled_options(plan: Plan) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def filled_options(plan: Plan) -> dict[str, Any]:
 def _group(group: GroupPlan) -> dict[str, Any]:
     options: dict[str, Any] = plain(group.spec)
     with suppress(UnreadableError):
-        options["size"] |= {"max": group.spec.size.most, "initial": group.spec.size.first}
+        options["size"] |= {"max": group.spec.size.effective_max, "initial": group.spec.size.effective_initial}
         options["disk"] |= {"size": group.disk_size}
         options |= {
             "version": group.version,

@@ -1,10 +1,10 @@
-"""Where moto falls short of AWS. Importing this package mends it.
+"""Where moto falls short of AWS. Importing this package patches it.
 
-Each mend has a scenario in the tests that passes on the sandbox and fails on plain moto, so a release of moto that
-makes a mend needless shows up as a failing test.
+Each patch has a scenario in the tests that passes on the sandbox and fails on plain moto, so a release of moto that
+makes a patch needless shows up as a failing test.
 """
 
-from ekspath_sandbox.cloud.mends import (
+from ekspath_sandbox.cloud.patches import (
     amis,
     autoscaling,
     dependencies,

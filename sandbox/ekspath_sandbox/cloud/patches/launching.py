@@ -12,7 +12,7 @@ from moto.core.exceptions import ServiceException
 from moto.ec2.utils import convert_tag_spec
 
 from ekspath_sandbox.cloud.calls import AwsError, invoke
-from ekspath_sandbox.cloud.mends.zones import offerings
+from ekspath_sandbox.cloud.patches.zones import offerings
 from ekspath_sandbox.documents import Json
 
 _VOLUME_SETTINGS = ("Encrypted", "Iops", "KmsKeyId", "SnapshotId", "Throughput", "VolumeType")

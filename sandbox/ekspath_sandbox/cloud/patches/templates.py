@@ -6,7 +6,7 @@ from copy import deepcopy
 from moto.ec2.utils import parse_user_data
 
 from ekspath_sandbox.cloud.calls import AwsError, Call, handles
-from ekspath_sandbox.cloud.mends.tags import requested_tags, tags_of
+from ekspath_sandbox.cloud.patches.tags import requested_tags, tags_of
 from ekspath_sandbox.documents import Json
 
 _USER_DATA_LIMIT = 16384

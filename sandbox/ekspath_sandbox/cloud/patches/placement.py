@@ -6,7 +6,7 @@ from moto.ec2.utils import random_id
 
 from ekspath_sandbox.cloud.calls import AwsError, Call, handles
 from ekspath_sandbox.cloud.identity import ACCOUNT
-from ekspath_sandbox.cloud.mends.tags import requested_tags, tags_of
+from ekspath_sandbox.cloud.patches.tags import requested_tags, tags_of
 from ekspath_sandbox.documents import Json
 
 groups: defaultdict[str, dict[str, Json]] = defaultdict(dict)

@@ -14,7 +14,7 @@ from moto.ec2.utils import filter_iam_instance_profiles
 from ekspath_sandbox.cloud import principals
 from ekspath_sandbox.cloud.calls import AwsError, Call, handles, invoke
 from ekspath_sandbox.cloud.identity import ACCOUNT
-from ekspath_sandbox.cloud.mends.launching import Group
+from ekspath_sandbox.cloud.patches.launching import Group
 from ekspath_sandbox.documents import Json
 
 _DROPPED_SETTINGS = (
