@@ -2,8 +2,9 @@
 
 import pulumi
 
-from ekspath import EksCluster, read_stack
+from ekspath import EksCluster, read_stack, tune_process
 
+tune_process()
 cluster = EksCluster("eks", read_stack())
 
 for name, value in cluster.outputs.items():

@@ -9,17 +9,18 @@ from pathlib import Path
 
 import pulumi_aws as aws
 
-from ekspath import EksCluster, read_stack
+from ekspath import EksCluster, read_stack, tune_process
 from ekspath.account.live import Owner
-from ekspath.resources.review import Review, lookups_for
+from ekspath.resources.review import Review
 from ekspath.resources.startup import load_sdk
 
+tune_process()
 # Any program has to wait for the provider to start and for its SDK to load.
 aws.get_partition()
 load_sdk(kubernetes=True)
 began = time.perf_counter()
 stack = read_stack()
-Review.of(stack, Owner(network="eks", cluster="eks", groups="eks"), lookups_for(None))
+Review(stack, Owner(network="eks", cluster="eks", groups="eks"), None)
 review_seconds = time.perf_counter() - began
 EksCluster("eks", stack)
 

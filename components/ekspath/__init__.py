@@ -13,6 +13,7 @@ _MODULES = {
     "resources.addons": "Addons",
     "resources.aws_auth": "AwsAuth",
     "resources.cluster": "EksCluster",
+    "resources.cluster_ref": "ClusterRef",
     "resources.config": "read_stack",
     "resources.control_plane": "ControlPlane",
     "resources.identity": "WorkloadIdentity",
@@ -20,6 +21,7 @@ _MODULES = {
     "resources.node_group": "NodeGroup",
     "resources.node_role": "NodeRole",
     "resources.review": "RefusedError",
+    "resources.startup": "tune_process",
     "spec.cluster": "ClusterSpec ControlPlaneSpec",
     "spec.network": "NetworkSpec",
     "spec.node_group": "NodeGroupSpec",
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from ekspath.resources.addons import Addons as Addons
     from ekspath.resources.aws_auth import AwsAuth as AwsAuth
     from ekspath.resources.cluster import EksCluster as EksCluster
+    from ekspath.resources.cluster_ref import ClusterRef as ClusterRef
     from ekspath.resources.config import read_stack as read_stack
     from ekspath.resources.control_plane import ControlPlane as ControlPlane
     from ekspath.resources.identity import WorkloadIdentity as WorkloadIdentity
@@ -43,6 +46,7 @@ if TYPE_CHECKING:
     from ekspath.resources.node_group import NodeGroup as NodeGroup
     from ekspath.resources.node_role import NodeRole as NodeRole
     from ekspath.resources.review import RefusedError as RefusedError
+    from ekspath.resources.startup import tune_process as tune_process
     from ekspath.spec.cluster import ClusterSpec as ClusterSpec
     from ekspath.spec.cluster import ControlPlaneSpec as ControlPlaneSpec
     from ekspath.spec.network import NetworkSpec as NetworkSpec

@@ -142,9 +142,9 @@ def test_a_role_that_is_an_output_cannot_change_under_a_running_group_unless_all
     before = live.instances()
 
     live.settings = {"team:role": "second"}
-    live.write()
+    assert ("group-undecided", "nodeGroups.team") in findings(live.preview())
     result = live.stack.up(check=False)
-    assert ("group-replaced", "nodeGroups.team") in findings(result)
+    assert ("group-replaced", "nodeGroups.team.role") in findings(result)
     assert "Traceback" not in result.output
     assert not [step for step in result.changes if step.type in GROUP_TYPES]
     assert live.instances() == before
@@ -158,17 +158,15 @@ def test_a_role_that_is_an_output_cannot_change_under_a_running_group_unless_all
     assert live.preview().changes == []
 
 
-def test_a_renamed_stack_finds_its_cluster_by_former_stack(live):
+def test_a_renamed_stack_keeps_its_cluster_with_no_further_step(live):
     stack, before = live.stack, live.instances()
     stack.pulumi("stack", "rename", "renamed")
     stack.name, stack.file = "renamed", stack.file.with_name("Pulumi.renamed.yaml")
-    assert "`formerStack: team/day-two`" in live.refused()["name-taken", "name"]
 
     # A setting that is turned off goes along, since it has to leave the next preview empty too.
-    result = live.up({"formerStack": "team/day-two", "controlPlane": None})
+    result = live.up({"controlPlane": None})
     assert {op for op, _, _ in changed(result)} == {"update"}
     assert live.instances() == before
-    live.keep({"formerStack": None})
     assert live.preview().changes == []
 
 

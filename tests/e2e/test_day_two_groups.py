@@ -68,10 +68,14 @@ def test_min_rises_above_the_live_size_and_a_range_changed_by_hand_can_be_writte
     assert sizes(live) == {"system": (4, 4, 12), "own": (4, 4, 12), "web": (4, 5, 6), "rolled": (4, 5, 6)}
 
 
-def test_autoscaling_and_the_order_of_instance_types_change_nothing(live):
+def test_autoscaling_changes_nothing_and_a_new_order_of_types_replaces_no_group(live):
     resize(live, 4)
     reordered = {"instanceTypes": ["m6i.large", "m7i.large"]}
-    assert live.preview({"nodeGroups": {"system": reordered, "own": reordered}}).changes == []
+    result = live.preview({"nodeGroups": {"system": reordered, "own": reordered}})
+    assert changed(result) == {("update", "Group", "eks-own")}
+    assert (
+        "tries m7i.large then m6i.large" in findings(result)["instance-type-order", "nodeGroups.system.instanceTypes"]
+    )
 
 
 def test_new_tags_roll_no_node_and_reach_new_instances(live):

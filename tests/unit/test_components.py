@@ -2,8 +2,9 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
-from unittest import mock
 
 import pulumi
 import pulumi_aws as aws
@@ -11,10 +12,9 @@ import pytest
 
 import ekspath
 from ekspath import ClusterSpec, EksCluster
-from ekspath.stackfile import Stack
-from ekspath.testing import deploy
+from ekspath.testing import FakeAccount, deploy
 from tests.stacks import ADMIN, BASE, patched
-from tests.unit.cases.parts import IAM, A, B, E, both, network, system, verdict
+from tests.unit.cases.parts import IAM, A, B, E, both, network, verdict
 
 NETWORK = {"zones": [A, B], "egress": "single-nat"}
 PLANE = {key: BASE[key] for key in ("name", "version", "endpoint", "access")}
@@ -130,20 +130,63 @@ def test_an_arn_that_is_an_output_needs_a_name():
     ]
 
 
-def test_secure_values_and_the_providers_keys_are_secret_in_every_input_that_holds_them():
-    spec = small(
-        system(preBootstrap="login hunter2", tags={"token": "hunter2"}),
-        {"addons": {"coredns": {"config": {"corefile": "password hunter2"}}}},
-    )
-    stack = deploy(
-        Stack(spec, secrets=frozenset({"hunter2"})), config={"aws:accessKey": "id", "aws:secretKey": "hunter3"}
-    )
+def test_the_providers_keys_are_secret_in_the_kubeconfig():
+    stack = deploy(small(), config={"aws:accessKey": "id", "aws:secretKey": "hunter3"})
     holders = [(each, key) for each in stack.resources for key, value in each.inputs.items() if "hunter" in str(value)]
-    assert {key for _, key in holders} == {"configurationValues", "kubeconfig", "tag", "tags", "tagSpecifications"}
-    assert [(each.name, key) for each, key in holders if key not in each.secret_inputs] == []
-    assert "userData" in stack.one("LaunchTemplate").secret_inputs
+    assert [(key, key in each.secret_inputs) for each, key in holders] == [("kubeconfig", True)]
     assert "hunter" not in json.dumps(stack.outputs)
-    assert stack.one("Vpc").secret_inputs == set()
+
+
+def alone(*make_groups, network=NETWORK, plane=None, account=None):
+    """Groups by hand. Each of `make_groups` is a group's name, its role's name and its options."""
+
+    def program():
+        vpc = ekspath.Network("net", ekspath.NetworkSpec(**network))
+        control_plane = ekspath.ControlPlane("plane", ekspath.ControlPlaneSpec(**PLANE | (plane or {})), vpc)
+        for name, role_name, options in make_groups:
+            role = ekspath.NodeRole(role_name, ekspath.NodeRoleSpec(ssm=True), control_plane)
+            ekspath.NodeGroup(name, ekspath.NodeGroupSpec(**GROUP | options), control_plane, role)
+
+    return deploy(program, account, refusal_ok=True)
+
+
+def test_a_windows_group_alone_needs_a_control_plane_that_is_set_up_for_it():
+    windows = ("win", "nodes-windows", {"os": "windows-2022"})
+    (finding,) = alone(windows).findings
+    assert (finding.code, finding.dotted_path) == ("group-alone", "nodeGroups.win.os")
+
+    stack = alone(windows, plane=eval(f"dict({finding.fix.split('`')[1]})"))
+    assert stack.findings == []
+    assert json.loads(stack.one("Addon", "vpc-cni").inputs["configurationValues"]) == {"enableWindowsIpam": "true"}
+    assert any("AmazonEKSVPCResourceController" in each.name for each in stack.all("RolePolicyAttachment"))
+
+
+def test_a_part_alone_says_what_the_network_before_it_lacks():
+    public = ("edge", "nodes", {"subnets": "public"})
+    assert verdict(alone(public).findings) == ["group-alone nodeGroups.edge.subnets"]
+    assert alone(public, network=NETWORK | {"public_ips": True}).findings == []
+    (finding,) = alone(("web", "nodes", {}), network=NETWORK | {"egress": "endpoints"}).findings
+    assert (finding.code, "ssm and ssmmessages" in finding.message) == ("endpoints-missing", True)
+
+
+def test_a_group_alone_is_guarded_as_one_in_a_whole_cluster_is():
+    account = FakeAccount()
+    alone(("web", "nodes", {}), ("own", "others", {"kind": "self-managed"}), account=account)
+    edited = alone(("web", "nodes", {"disk": 80}), ("own", "moved", {"kind": "self-managed"}), account=account)
+    found = [each for each in verdict(edited.findings) if not each.startswith("addon-newer")]
+    assert found == ["group-changes nodeGroups.web", "group-replaced nodeGroups.own.role"]
+
+
+def test_aws_auth_leaves_the_roles_that_it_is_given_as_they_are():
+    def program():
+        vpc = ekspath.Network("net", ekspath.NetworkSpec(**NETWORK))
+        plane = ekspath.ControlPlane("plane", ekspath.ControlPlaneSpec(**PLANE), vpc)
+        role = ekspath.NodeRole("nodes", ekspath.NodeRoleSpec(), plane)
+        before = [*role.ready], set(vars(role))
+        ekspath.AwsAuth("auth", plane, [role])
+        assert (role.ready, set(vars(role))) == before
+
+    assert deploy(program).one("ConfigMap")
 
 
 @pytest.fixture(scope="module")
@@ -190,14 +233,20 @@ def test_no_module_that_a_cluster_loads_imports_pulumi_eks():
     ]
 
 
-def test_a_programs_own_debug_messages_reach_the_engine_and_the_sdks_for_each_resource_do_not():
-    def program():
-        pulumi.log.debug("my own")
-        pulumi.ComponentResource("team:index:Thing", "thing")
+def test_importing_the_library_changes_nothing_in_the_process():
+    probe = """
+import atexit, gc, sys
+import pulumi, pulumi_aws
 
-    with mock.patch("pulumi.log._log") as send:
-        deploy(program)
+def process():
+    runtime = [vars(module) for name, module in sorted(sys.modules.items()) if name in loaded]
+    return gc.get_threshold(), atexit._ncallbacks(), [each.get("log") for each in runtime]
 
-    sent = [call.args[2] for call in send.call_args_list]
-    assert "my own" in sent
-    assert [message for message in sent if "Thing" in message or "beginning rpc" in message] == []
+loaded = {name for name in sys.modules if name.startswith("pulumi.runtime")}
+before = process()
+from ekspath import EksCluster, read_stack, tune_process
+assert process() == before
+tune_process()
+assert gc.get_threshold() != before[0]
+"""
+    subprocess.run([sys.executable, "-c", probe], check=True)

@@ -26,13 +26,12 @@ def test_new_images_and_add_ons_change_nothing_and_an_autoscalers_size_is_kept(a
     after = again.one("NodeGroup")
     assert again.changes_since(deployed("plain")) == ([], [after], [])
     assert after.inputs == group.inputs | {"scalingConfig": {"minSize": 2, "maxSize": 4, "desiredSize": 3}}
-    assert after.options["ignoreChanges"] == ["scalingConfig.desiredSize"]
+    assert "scalingConfig.desiredSize" in after.options["ignoreChanges"]
 
 
-def test_a_renamed_stack_finds_its_cluster_only_by_its_former_name(account):
+def test_a_renamed_stack_finds_its_cluster_and_rolls_nothing(account):
     account.stack = "renamed"
-    assert "name-taken" in review(BASE, account).codes
-    assert review(patched({"formerStack": "ekspath/test"}), account).codes == {"addon-newer"}
+    assert review(BASE, account).codes == {"addon-newer"}
 
 
 def self_managed(**options):

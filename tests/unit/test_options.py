@@ -14,7 +14,6 @@ from tests.unit.cases.tuned import STACKS, account, deployed
 
 ELSEWHERE = {
     "ClusterSpec.ignoreWarnings": "steers findings only: test_reports.py",
-    "ClusterSpec.formerStack": "steers which resources count as this stack's: test_edits.py",
     "NodeGroupSpec.allowReplacement": "steers the verdict on an edit: cases/account.py",
     "PrincipalSpec.name": "names the resources of an Output: test_components.py",
     "PolicySpec.name": "names the attachment of an Output: test_components.py",
@@ -84,8 +83,9 @@ def test_every_option_is_set_in_a_stack_and_has_its_effect():
 
 
 def backwards(value):
+    """Apart from the instance types, whose order is a priority."""
     if isinstance(value, dict):
-        return {key: backwards(value[key]) for key in reversed(value)}
+        return {key: value[key] if key == "instanceTypes" else backwards(value[key]) for key in reversed(value)}
     return [backwards(each) for each in reversed(value)] if isinstance(value, list) else value
 
 

@@ -87,7 +87,9 @@ def test_denied_advisory_look_ups_only_warn():
     assert {(each.code, each.severity) for each in findings} == {("not-checked", Severity.WARNING)}
 
 
-@pytest.mark.parametrize("essential", ["getCallerIdentity", "getCluster", "getInstanceType", "getParameter", "getVpcs"])
+@pytest.mark.parametrize(
+    "essential", ["getCallerIdentity", "getCluster", "getInstanceType", "getParameter", "readStackResourceOutputs"]
+)
 def test_a_denied_essential_look_up_refuses(essential):
     (finding,) = review(BASE, FakeAccount(denied={essential})).findings
     assert (finding.code, finding.severity) == ("lookup-failed", Severity.ERROR)

@@ -87,6 +87,7 @@ def test_the_smallest_stack_is_safe():
         "httpEndpoint": "enabled",
         "httpTokens": "required",
         "httpPutResponseHopLimit": 1,
+        "instanceMetadataTags": "disabled",
     }
     assert [disk["ebs"]["encrypted"] for disk in template["blockDeviceMappings"]] == ["true"]
     assert not any(subnet.inputs["mapPublicIpOnLaunch"] for subnet in stack.all("Subnet"))

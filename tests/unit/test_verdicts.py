@@ -4,8 +4,7 @@ import dataclasses
 
 import pytest
 
-from ekspath import ClusterSpec, Severity, checks
-from ekspath.stackfile import Stack
+from ekspath import Severity, checks
 from ekspath.testing import FakeAccount, review
 from tests.stacks import BASE, patched
 from tests.unit.cases import cluster, groups, networks
@@ -66,11 +65,6 @@ def test_a_chain_of_roles_cannot_sign_in_to_kubernetes():
     assert verdict(review(BASE, config=ROLE_CHAIN).findings) == ["token-identity access.mode"]
 
 
-def test_a_secure_value_in_a_tag_cannot_stay_secret():
-    spec = ClusterSpec.model_validate(patched({"tags": {"token": "hunter2"}}))
-    assert verdict(review(Stack(spec, secrets=frozenset({"hunter2"}))).findings) == ["tag-not-secret tags.token"]
-
-
 def test_an_interrupted_replacement_leaves_a_group_twice(running):
     (group,) = (each for each in running if each.is_a("NodeGroup"))
     twin = dataclasses.replace(group, outputs=group.outputs | {"nodeGroupName": "system-twin"})
@@ -83,5 +77,9 @@ def test_every_check_has_a_case_and_a_code_of_its_own():
     expected = [each for _, *found in IN_THE_FILE.values() for each in found]
     expected += [each for _, _, *found in (*NEW_STACK.values(), *RUNNING_STACK.values()) for each in found]
     codes = [check.code for check in checks.CHECKS]
-    assert set(codes) - codes_in(expected) == {"token-identity", "tag-not-secret", "group-duplicated"}, "tested above"
+    # These are tested above, and in test_changes.py, test_drift.py and test_secrets.py.
+    assert set(codes) - codes_in(expected) == {
+        *("token-identity", "group-duplicated", "tag-not-secret", "value-not-secret"),
+        *("group-undecided", "template-unchecked", "instance-type-order", "group-gone", "entries-partly-checked"),
+    }
     assert len(set(codes)) == len(codes)

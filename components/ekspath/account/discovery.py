@@ -1,193 +1,217 @@
-"""Finds what this stack already has."""
+"""Asks AWS about the resources that the state has."""
 
 import asyncio
-import re
 from collections.abc import Awaitable
 from ipaddress import IPv4Network
 
 from ekspath.account import references
 from ekspath.account.facts import Account
-from ekspath.account.live import LiveAddon, LiveCluster, LiveEntry, LiveGroup, LiveVpc, Owner, Tag
-from ekspath.account.live_groups import managed_group, self_managed_group
-from ekspath.account.lookups import Answer, Lookups, attempt, only, together, where
-from ekspath.catalog.addons import DEFAULTS
+from ekspath.account.group_discovery import GroupDiscovery
+from ekspath.account.live import LiveAddon, LiveCluster, LiveEntry, LiveVpc, Owner, Tag
+from ekspath.account.lookups import Answer, LookupFailedError, Lookups, attempt, block, together, where
+from ekspath.account.state import Resource, State
 from ekspath.catalog.versions import MAX_KUBELET_SKEW, minor
 from ekspath.spec.access import AuthMode
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.node_group import Kind
 from ekspath.spec.references import Referent
 from ekspath.spec.references import references as named_in
 
+MAX_PRINCIPALS = 100
+"""The provider cannot list access entries, so each role and user is asked about, up to this many."""
+
+# For each class: the function that finds one, its argument, and the output that goes there.
+_FINDERS = {
+    "Role": ("iam/getRole", "name", "name"),
+    "InstanceProfile": ("iam/getInstanceProfile", "name", "name"),
+    "OpenIdConnectProvider": ("iam/getOpenIdConnectProvider", "arn", "arn"),
+    "Key": ("kms/getKey", "keyId", "arn"),
+}
+_IN_VPC = ("Subnet", "RouteTable", "NatGateway", "SecurityGroup")
+
 
 class Discovery:
-    """By tags and not by name, or a renamed cluster would look like a first create."""
-
-    def __init__(self, aws: Lookups, account: Account, spec: ClusterSpec, owner: Owner) -> None:
-        self._aws, self._account, self._live, self._spec, self._owner = aws, account, account.live, spec, owner
-        self._stacks = {owner.stack, spec.get("former_stack") or owner.stack}
-
-    def _is_ours(self, answer: Answer, component: str | None) -> bool:
-        tags = answer.get("tags") or {}
-        return tags.get(Tag.STACK) in self._stacks and component in (None, tags.get(Tag.COMPONENT))
-
-    def _ours(self, component: str) -> list[Answer]:
-        return where(**{f"tag:{Tag.STACK}": self._stacks, f"tag:{Tag.COMPONENT}": [component]})
+    def __init__(self, aws: Lookups, account: Account, state: State, spec: ClusterSpec, owner: Owner) -> None:
+        self._aws, self._account, self._state, self._spec, self._owner = aws, account, state, spec, owner
+        self._live = account.live
+        self._recorded = state.get("ControlPlane", "Cluster", owner.cluster)
 
     async def run(self, named: Awaitable[object]) -> None:
         """`named` ends when the principals and roles that the spec names have been looked up."""
-        cluster = asyncio.ensure_future(self._cluster())
-        await together([self._vpc(cluster), self._inside(cluster), self._self_managed_groups(), self._log_group()])
-        await named
-        if self._live.cluster and self._owner.cluster:
-            await self._entries(self._live.cluster)
+        for each in self._state.all("SecurityGroup", "ServiceLinkedRole", *_FINDERS):
+            self._live.ids[each[:3]] = each.outputs["arn" if each.kind in ("Role", "Key") else "id"]
+        work = [self._vpc(), self._cluster(named)]
+        if self._recorded:
+            work += [GroupDiscovery(self._aws, self._account, self._state, self._owner, self._recorded).run()]
+            work += [attempt(self._account, "whether this stack's roles and keys exist", self._roles_and_keys())]
+        await together(work)
+        cluster = self._live.cluster
+        if cluster and self._recorded and cluster.mode.has_entries:
+            await together(self._entry(group.role_arn) for group in self._live.all_groups if group.role_arn)
+        if cluster and self._recorded and cluster.version != self._spec.version:
+            await attempt(self._account, "the self-managed nodes' kubelets", self._stale_nodes())
 
-    async def _cluster(self) -> LiveCluster | None:
-        aws, component = self._aws, self._owner.cluster
-        namesake = await aws.find("eks/getCluster", name=self._spec.name)
-        # A network alone has no cluster of its own, but must keep the subnets of the one that it was made for.
-        if namesake and (not component or self._is_ours(namesake, component)):
-            self._live.cluster = _cluster(namesake)
-        elif component:
-            self._live.foreign_cluster = _owner_of(namesake)
-            await attempt(self._account, "whether the cluster was renamed", self._renamed_cluster())
-        return self._live.cluster
+    def _note_gone(self, resource: Resource) -> None:
+        self._live.gone.add((resource.kind, resource.name))
+        self._live.ids.pop(resource[:3], None)
 
-    async def _renamed_cluster(self) -> None:
-        async def inspect(name: str) -> None:
-            answer = await self._aws.find("eks/getCluster", name=name)
-            if answer and self._is_ours(answer, self._owner.cluster):
-                self._live.cluster = _cluster(answer)
+    async def _roles_and_keys(self) -> None:
+        async def inspect(resource: Resource) -> None:
+            function, argument, output = _FINDERS[resource.kind]
+            answer = await self._aws.find(function, **{argument: resource.outputs[output]})
+            if not answer or answer.get("keyState") == "PendingDeletion":
+                self._note_gone(resource)
 
-        await together(map(inspect, (await self._aws.get("eks/getClusters")).get("names") or ()))
+        # One stack can deploy to several accounts and regions.
+        region, account_id = self._recorded["arn"].split(":")[3:5]
+        here = (f"::{account_id}:", f":{region}:{account_id}:")
+        ours = (each for each in self._state.all(*_FINDERS) if each.component)
+        await together(inspect(each) for each in ours if any(place in each.outputs["arn"] for place in here))
+
+    async def _vpc(self) -> None:
+        name = self._owner.network
+        vpc = self._state.get("Network", "Vpc", name)
+        vpc_id = vpc.get("id") or block(self._recorded, "vpcConfig").get("vpcId", "")
+        subnets = [each for each in self._state.all("Subnet") if each.component and each.outputs["vpcId"] == vpc_id]
+        places = {vpc_id, *(each.outputs["id"] for each in subnets)}
+
+        async def inspect(kind: str) -> None:
+            ours = [each for each in self._state.all(kind) if each.component]
+            ours = [each for each in ours if (each.outputs.get("subnetId") or each.outputs["vpcId"]) in places]
+            filters = {"vpc-id": [vpc_id]} | ({"state": ["pending", "available"]} if kind == "NatGateway" else {})
+            answer = await self._aws.get(f"ec2/get{kind}s", filters=where(**filters)) if ours else {}
+            for each in ours:
+                if each.outputs["id"] not in (answer.get("ids") or ()):
+                    self._note_gone(each)
+
+        found, _ = await asyncio.gather(
+            self._aws.find("ec2/getVpc", id=vpc_id) if vpc else asyncio.sleep(0), together(map(inspect, _IN_VPC))
+        )
+        if found:
+            existing = [each for each in subnets if ("Subnet", each.name) not in self._live.gone]
+            addresses = (each for each in self._state.all("Eip") if each.component)
+            self._live.vpc = LiveVpc(
+                id=vpc["id"],
+                cidr=IPv4Network(found["cidrBlock"]),
+                has_ipv6=bool(found.get("ipv6CidrBlock")),
+                subnets=dict(_subnet(name, each) for each in existing),
+                elastic_ips=sum(each.name.startswith(f"{name}-") for each in addresses),
+            )
+        elif vpc:
+            self._live.gone.add(("Vpc", name))
+
+    async def _cluster(self, named: Awaitable[object]) -> None:
+        recorded, component = self._recorded, self._owner.cluster
+        answer = await self._aws.find("eks/getCluster", name=recorded.get("name") or self._spec.name)
+        if component and not recorded:
+            self._live.foreign_cluster = (answer.get("tags") or {}).get(Tag.STACK, "") if answer else None
+            await attempt(self._account, "the log group's name", self._log_group())
+        elif answer:
+            # A network alone has no cluster of its own, but must keep the subnets of the one that it was made for.
+            record = self._state.get("ControlPlane", "", component)
+            self._live.cluster = cluster = _cluster(answer, recorded, record)
+            if component:
+                await self._inside(cluster, named)
+        elif recorded:
+            self._live.gone.add(("Cluster", component))
 
     async def _log_group(self) -> None:
-        async def look() -> None:
-            answer = await self._aws.find("cloudwatch/getLogGroup", name=self._spec.log_group_name)
-            if answer and not self._is_ours(answer, self._owner.cluster):
-                self._live.foreign_log_group = _owner_of(answer)
+        name = self._spec.log_group_name
+        if self._state.get("ControlPlane", "LogGroup", self._owner.cluster).get("name") != name:
+            self._live.foreign_log_group = bool(await self._aws.find("cloudwatch/getLogGroup", name=name))
 
-        if self._owner.cluster:
-            await attempt(self._account, "the log group's name", look())
+    def _in_cluster(self, kind: str) -> list[Resource]:
+        place = self._recorded["arn"].replace(":cluster/", ":addon/" if kind == "Addon" else ":access-entry/") + "/"
+        arn = "arn" if kind == "Addon" else "accessEntryArn"
+        return [each for each in self._state.all(kind) if each.outputs.get(arn, "").startswith(place)]
 
-    async def _vpc(self, finding_cluster: Awaitable[LiveCluster | None]) -> None:
-        aws, ours = self._aws, self._ours(self._owner.network)
-        ids = sorted((await aws.get("ec2/getVpcs", filters=ours)).get("ids") or ())
-        if not ids:
-            return
-        cluster = await finding_cluster if len(ids) > 1 else None
-        vpc_id = cluster.vpc_id if cluster and cluster.vpc_id in ids else ids[0]
-        vpc, listing, addresses = await asyncio.gather(
-            aws.get("ec2/getVpc", id=vpc_id),
-            aws.get("ec2/getSubnets", filters=[*ours, *where(**{"vpc-id": [vpc_id]})]),
-            aws.get("ec2/getEips", filters=ours),
-        )
-        subnets = await asyncio.gather(*(references.subnet(aws, each) for each in sorted(listing.get("ids") or ())))
-        self._live.vpc = LiveVpc(
-            id=vpc_id,
-            cidr=IPv4Network(vpc["cidrBlock"]),
-            has_ipv6=bool(vpc.get("ipv6CidrBlock")),
-            subnets=tuple(filter(None, subnets)),
-            elastic_ips=len(addresses.get("allocationIds") or ()),
-        )
-
-    async def _inside(self, finding_cluster: Awaitable[LiveCluster | None]) -> None:
-        cluster = await finding_cluster
-        if not (cluster and self._owner.cluster):
-            return
-        work = [self._managed_groups(cluster), self._stale_nodes(cluster), self._made_roles(cluster)]
-        work += [self._addon(cluster, name) for name in sorted(DEFAULTS | self._spec.addons.keys())]
+    async def _inside(self, cluster: LiveCluster, named: Awaitable[object]) -> None:
+        work: list[Awaitable[None]] = [self._addon(each) for each in self._in_cluster("Addon") if each.component]
+        if cluster.mode.has_entries:
+            work += [self._entries(named), attempt(self._account, "access entries made by hand", self._other_entries())]
         if self._spec.network.existing:
             work += [references.existing_subnet(self._aws, self._account, each) for each in cluster.subnet_ids]
         await together(work)
 
-    async def _addon(self, cluster: LiveCluster, name: str) -> None:
-        if answer := await self._aws.find("eks/getAddon", clusterName=cluster.name, addonName=name):
-            self._live.addons[name] = LiveAddon(
-                answer["addonVersion"], answer.get("configurationValues") or "", answer.get("tags") or {}
-            )
+    async def _addon(self, resource: Resource) -> None:
+        name = resource.outputs["addonName"]
+        if answer := await self._aws.find("eks/getAddon", clusterName=self._recorded["name"], addonName=name):
+            config, tags = answer.get("configurationValues") or "", resource.outputs.get("tags") or {}
+            self._live.addons[name] = LiveAddon(answer["addonVersion"], config, tags)
+        else:
+            self._note_gone(resource)
 
-    async def _made_roles(self, cluster: LiveCluster) -> None:
-        async def inspect(name: str) -> None:
-            role = await references.role(self._aws, self._account, name)
-            if role and Tag.ROLE in role.tags and self._is_ours({"tags": role.tags}, None):
-                self._live.made_roles[role.tags[Tag.ROLE]] = role.arn
+    async def _entry(self, arn: str) -> None:
+        answer = await self._aws.find("eks/getAccessEntry", clusterName=self._recorded["name"], principalArn=arn)
+        recorded = [each for each in self._in_cluster("AccessEntry") if each.outputs["principalArn"] == arn]
+        ours = [each for each in recorded if each.component]
+        self._live.entries[arn] = LiveEntry(answer["type"], bool(ours), bool(recorded)) if answer else None
+        if ours and not answer:
+            self._note_gone(ours[0])
 
-        if Tag.CREATOR in cluster.tags:
-            answer = await self._aws.get("iam/getRoles", nameRegex=f"^{re.escape(cluster.name[:28])}")
-            await together(map(inspect, answer.get("names") or ()))
+    async def _entries(self, named: Awaitable[object]) -> None:
+        await named
+        kinds, account = (Referent.PRINCIPAL, Referent.MAPPED_PRINCIPAL, Referent.ROLE), self._account
+        arns = {each.value for each in named_in(self._spec) if each.kind in kinds and isinstance(each.value, str)}
+        arns.update(*account.permission_sets.values(), filter(None, account.profiles.values()))
+        arns.update(each.outputs["principalArn"] for each in self._in_cluster("AccessEntry"))
+        arns.update(each.outputs["arn"] for each in self._state.all("Role") if each.component == "NodeRole")
+        await together(self._entry(arn) for arn in sorted(arns) if ":iam::" in arn)
 
-    async def _entries(self, cluster: LiveCluster) -> None:
-        async def inspect(arn: str) -> None:
-            answer = await self._aws.find("eks/getAccessEntry", clusterName=cluster.name, principalArn=arn)
-            self._live.entries[arn] = LiveEntry(answer["type"], self._is_ours(answer, None)) if answer else None
-
-        if not cluster.mode.has_entries:
-            return
-        account = self._account
-        arns = {
-            each.value
-            for each in named_in(self._spec)
-            if each.kind in (Referent.PRINCIPAL, Referent.ROLE) and isinstance(each.value, str)
-        }
-        arns.update(
-            *account.permission_sets.values(), filter(None, account.profiles.values()), self._live.made_roles.values()
+    async def _other_entries(self) -> None:
+        listings = await asyncio.gather(self._aws.get("iam/getUsers"), self._aws.get("iam/getRoles"))
+        arns = {arn for each in listings for arn in each.get("arns") or ()} - set(self._live.ids.values())
+        # People come first: users, and Identity Center's roles. A service-linked role can be given no entry.
+        people = sorted(
+            (arn for arn in arns if ":role/aws-service-role/" not in arn),
+            key=lambda arn: (":user/" not in arn and "/aws-reserved/" not in arn, "/service-role/" in arn, arn),
         )
-        arns.update(group.role_arn for group in self._live.all_groups)
-        await together(inspect(arn) for arn in sorted(arns) if ":iam::" in arn)
+        self._live.unchecked_principals = len(people[MAX_PRINCIPALS:])
+        await together(map(self._entry, people[:MAX_PRINCIPALS]))
 
-    async def _stale_nodes(self, cluster: LiveCluster) -> None:
+    async def _stale_nodes(self) -> None:
         """Self-managed nodes that nobody replaced can be older than their group's template."""
-        if cluster.version == self._spec.version or not self._owner.groups:
-            return
-        too_old = f"1.{minor(self._spec.version) - MAX_KUBELET_SKEW - 1}"
-        filters = [*self._ours(self._owner.groups), *where(**{f"tag:{Tag.KUBERNETES}": [too_old]})]
-        self._live.stale_nodes = len((await self._aws.get("ec2/getInstances", filters=filters)).get("ids") or ())
+        groups = (each for each in self._live.all_groups if each.kind is Kind.SELF_MANAGED and each.made_from.release)
+        in_groups = where(**{"tag:aws:autoscaling:groupName": [each.physical_name for each in groups]})
 
-    async def _managed_groups(self, cluster: LiveCluster) -> None:
-        async def inspect(name: str) -> None:
-            answer = await self._aws.find("eks/getNodeGroup", clusterName=cluster.name, nodeGroupName=name)
-            if answer and self._is_ours(answer, self._owner.groups) and answer["status"] != "DELETING":
-                self._add(managed_group(answer))
+        async def count(**filters: list[str]) -> int:
+            answer = await self._aws.get("ec2/getInstances", filters=[*in_groups, *where(**filters)])
+            return len(answer.get("ids") or ())
 
-        if self._owner.groups:
-            names = (await self._aws.get("eks/getNodeGroups", clusterName=cluster.name)).get("names") or ()
-            await together(map(inspect, sorted(names)))
-
-    async def _self_managed_groups(self) -> None:
-        async def inspect(name: str) -> None:
-            answer = await self._aws.find("autoscaling/getGroup", name=name)
-            # Only a group that is being deleted has a status.
-            if answer and not answer.get("status"):
-                self._add(self_managed_group(answer))
-
-        if self._owner.groups:
-            # The provider's name for its listing of Auto Scaling groups.
-            answer = await self._aws.get("autoscaling/getAmiIds", filters=self._ours(self._owner.groups))
-            await together(map(inspect, sorted(answer.get("names") or ())))
-
-    def _add(self, group: LiveGroup) -> None:
-        if name := group.tags.get(Tag.GROUP):
-            self._live.groups.setdefault(name, []).append(group)
+        if in_groups[0]["values"]:
+            too_old = f"1.{minor(self._spec.version) - MAX_KUBELET_SKEW - 1}"
+            self._live.stale_nodes, tagged, nodes = await asyncio.gather(
+                count(**{f"tag:{Tag.KUBERNETES}": [too_old]}), count(**{"tag-key": [Tag.KUBERNETES.value]}), count()
+            )
+            if tagged < nodes:
+                raise LookupFailedError(f"{nodes - tagged} of them have lost the tag {Tag.KUBERNETES}")
 
 
-def _owner_of(answer: Answer | None) -> str | None:
-    """The stack that something belongs to; empty text if ekspath did not make it."""
-    return (answer.get("tags") or {}).get(Tag.STACK, "") if answer else None
+def _subnet(network: str, subnet: Resource) -> tuple[tuple[str, str], tuple[str, IPv4Network]]:
+    zone_id = subnet.outputs["availabilityZoneId"]
+    tier = subnet.name.removeprefix(f"{network}-").removesuffix(f"-{zone_id}")
+    return (tier, zone_id), (subnet.outputs["id"], IPv4Network(subnet.outputs["cidrBlock"]))
 
 
-def _cluster(answer: Answer) -> LiveCluster:
-    network, compute = only(answer, "kubernetesNetworkConfigs"), only(answer, "computeConfigs")
+def _cluster(answer: Answer, recorded: Answer, record: Answer) -> LiveCluster:
+    network, compute = block(answer, "kubernetesNetworkConfig"), block(answer, "computeConfig")
+    # ekspath 0.1.0 kept the creator in a tag.
+    tags = (answer.get("tags") or {}) | (recorded.get("tags") or {})
     return LiveCluster(
         name=answer["name"],
         version=answer["version"],
         status=answer["status"],
-        mode=AuthMode(only(answer, "accessConfigs").get("authenticationMode", AuthMode.CONFIG_MAP)),
+        mode=AuthMode(block(answer, "accessConfig").get("authenticationMode", AuthMode.CONFIG_MAP)),
+        role_arn=answer["roleArn"],
+        key_arn=block(block(recorded, "encryptionConfig"), "provider").get("keyArn"),
+        certificate=block(answer, "certificateAuthority").get("data", ""),
+        creator=record.get("creator") or tags.get(Tag.CREATOR),
         vpc_id=answer["vpcConfig"]["vpcId"],
         subnet_ids=frozenset(answer["vpcConfig"]["subnetIds"]),
         ip_family=network.get("ipFamily") or "ipv4",
         service_cidr=network.get("serviceIpv4Cidr") or None,
-        has_zonal_shift_setting=bool(only(answer, "zonalShiftConfigs")),
-        tier=only(answer, "controlPlaneScalingConfigs").get("tier") or "standard",
+        has_zonal_shift_setting=bool(block(answer, "zonalShiftConfig")),
+        tier=block(answer, "controlPlaneScalingConfig").get("tier") or "standard",
         auto_mode=bool(compute.get("enabled")),
         auto_mode_role=compute.get("nodeRoleArn") or None,
-        tags=answer.get("tags") or {},
     )

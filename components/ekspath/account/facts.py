@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from ipaddress import IPv4Network
 from typing import Any, Literal, NamedTuple
 
-from ekspath.account.live import Live, Subnet
+from ekspath.account.live import Live
 from ekspath.catalog.images import FAMILIES, Accelerator, ImageFamily
+from ekspath.spec.unknown import fill_unknown
 
 AUTOSCALING_ROLE = "AWSServiceRoleForAutoScaling"
+STATE = "this stack's state"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,17 @@ class Vpc:
 
 
 @dataclass(frozen=True)
+class Subnet:
+    id: str
+    vpc_id: str
+    zone_id: str
+    cidr: IPv4Network
+    free_addresses: int
+    public_ips: bool
+    assigns_ipv6: bool
+
+
+@dataclass(frozen=True)
 class Key:
     state: str
     symmetric: bool
@@ -66,7 +79,6 @@ class Key:
 class Role:
     arn: str
     trusted_services: frozenset[str]
-    tags: dict[str, str]
 
 
 class Quota(NamedTuple):
@@ -132,8 +144,14 @@ class Account:
     # ARNs by the name or ARN that the file has.
     policies: dict[str, str | None] = field(default_factory=dict)
 
+    # The spec's Outputs, by their `id`. They are waited for only where they could change something that runs.
+    outputs: dict[int, object] = field(default_factory=dict)
     live: Live = field(default_factory=Live)
     unchecked: list[Unchecked] = field(default_factory=list)
+
+    def resolved(self, value: Any) -> Any:
+        """The value, with its Outputs filled in as far as they are known."""
+        return fill_unknown(value, lambda part: self.outputs.get(id(part), part))
 
     def known_types(self, names: Iterable[str]) -> list[InstanceType]:
         return [found for name in sorted(set(names)) if (found := self.instance_types.get(name))]

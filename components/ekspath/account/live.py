@@ -1,16 +1,19 @@
-"""What this stack already has. A program cannot read its own state, so it finds its resources by their tags."""
+"""What this stack already has: the state says which resources those are, and AWS says what they are now."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import StrEnum
 from ipaddress import IPv4Network
-from typing import Self
+from typing import NamedTuple
 
+from ekspath.account.live_group import DeployedGroup, LiveGroup
 from ekspath.spec.access import AuthMode
-from ekspath.spec.node_group import Kind
+
+NEW = "a new one"
+"""Stands for the ID of a resource that this run will create, and so differs from every ID that exists."""
 
 
 class Tag(StrEnum):
-    """Tags that later runs read back. They are part of the stored format."""
+    """They are for people, and for finding what a killed run left. No guard depends on one."""
 
     STACK = "ekspath:stack"
     COMPONENT = "ekspath:component"
@@ -29,50 +32,18 @@ class Tag(StrEnum):
     VERSION = "ekspath:version"
 
 
-MADE = "made"
-"""The value of a mark for a role or key that ekspath made, where otherwise the user's ARN stands."""
-
-
 @dataclass(frozen=True)
 class Owner:
-    """The stack, and the components in it that hold the network, the cluster and the groups."""
+    """The stack, and the names of the components that a plan is for."""
 
     stack: str = ""
     network: str = ""
     cluster: str = ""
     groups: str = ""
-
-
-@dataclass(frozen=True)
-class TemplateRecord:
-    """What a group's launch template was made from. The group has it as a tag, which saves reading each template."""
-
-    fingerprint: str = ""
-    ami_type: str = ""
-    version: str = ""
-    release: str = ""
-    image_id: str = ""
-
-    def __str__(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in asdict(self).items() if value)
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        values = dict(word.partition("=")[::2] for word in text.split())
-        return cls(*(values.get(each.name, "") for each in fields(cls)))
-
-
-@dataclass(frozen=True)
-class Subnet:
-    id: str
-    vpc_id: str
-    zone_name: str
-    zone_id: str
-    cidr: IPv4Network
-    free_addresses: int
-    public_ips: bool
-    assigns_ipv6: bool
-    tier: str | None
+    alone: bool = False
+    """Whether the plan is for a component that is used alone, whose spec says nothing about the other nodes."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """The components of the node roles that are used alone, by key."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +51,8 @@ class LiveVpc:
     id: str
     cidr: IPv4Network
     has_ipv6: bool
-    subnets: tuple[Subnet, ...]
+    subnets: dict[tuple[str, str], tuple[str, IPv4Network]]
+    """The ID and the range of each subnet, by its tier and its zone's ID."""
     elastic_ips: int
 
 
@@ -90,6 +62,10 @@ class LiveCluster:
     version: str
     status: str
     mode: AuthMode
+    role_arn: str
+    key_arn: str | None
+    certificate: str
+    creator: str | None
     vpc_id: str
     subnet_ids: frozenset[str]
     ip_family: str
@@ -99,69 +75,40 @@ class LiveCluster:
     has_zonal_shift_setting: bool
     auto_mode: bool
     auto_mode_role: str | None
-    tags: dict[str, str]
 
 
-@dataclass(frozen=True)
-class LiveGroup:
-    physical_name: str
-    kind: Kind
-    failed: bool
-    size: int
-    min: int
-    max: int
-    subnet_ids: frozenset[str]
-    role_arn: str
-    tags: dict[str, str]
-    template: TemplateRecord
-    # Managed groups only.
-    template_version: str = ""
-    instance_types: frozenset[str] = frozenset()
-    capacity: str = ""
-
-    @property
-    def roll_unfinished(self) -> bool:
-        """Tags are written before the roll starts, so they name its target."""
-        return self.tags.get(Tag.TEMPLATE_VERSION, self.template_version) != self.template_version
-
-    @property
-    def running(self) -> bool:
-        return self.size > 0 and not self.failed
-
-    @property
-    def is_windows(self) -> bool:
-        return self.tags.get(Tag.ROLE, "").endswith("/EC2_WINDOWS")
-
-
-@dataclass(frozen=True)
-class LiveAddon:
+class LiveAddon(NamedTuple):
     version: str
     config: str
     tags: dict[str, str]
 
 
-@dataclass(frozen=True)
-class LiveEntry:
+class LiveEntry(NamedTuple):
     type: str
     ours: bool
+    in_state: bool
 
 
 @dataclass
 class Live:
     cluster: LiveCluster | None = None
     vpc: LiveVpc | None = None
-    # A name has several groups only after an interrupted run.
-    groups: dict[str, list[LiveGroup]] = field(default_factory=dict)
+    groups: dict[str, DeployedGroup] = field(default_factory=dict)
+    """By the name of their component."""
     addons: dict[str, LiveAddon] = field(default_factory=dict)
     entries: dict[str, LiveEntry | None] = field(default_factory=dict)
-    # ARNs by the value of their role mark. Looked up only where EKS may have made their access entries.
-    made_roles: dict[str, str] = field(default_factory=dict)
-    # The number of nodes that an upgrade would leave too far behind.
+    unchecked_principals: int = 0
+    """How many of the account's roles and users were not asked about for an access entry."""
+    ids: dict[tuple[str, str, str], str] = field(default_factory=dict)
+    """Our roles, profiles, keys and security groups, by the class of their component, their own class and name."""
+    gone: set[tuple[str, str]] = field(default_factory=set)
+    """The class and the name of each resource that is in the state and not in AWS, apart from groups and templates."""
     stale_nodes: int = 0
-    # The owners of a cluster and a log group that have this cluster's name and are not ours.
+    """The number of nodes that an upgrade would leave too far behind."""
     foreign_cluster: str | None = None
-    foreign_log_group: str | None = None
+    """The `ekspath:stack` tag of a cluster that has this one's name and is not in the state. It may be empty."""
+    foreign_log_group: bool = False
 
     @property
     def all_groups(self) -> list[LiveGroup]:
-        return [group for same in self.groups.values() for group in same]
+        return [group for deployed in self.groups.values() for group in deployed.groups]

@@ -22,7 +22,9 @@ _MISSING = re.compile(
 
 
 class LookupFailedError(Exception):
-    pass
+    def __init__(self, reason: str, subject: str | None = None) -> None:
+        super().__init__(reason)
+        self.subject = subject
 
 
 class ProviderUnknownError(LookupFailedError):
@@ -74,7 +76,7 @@ async def attempt(account: Account, subject: str, work: Awaitable[object], *, es
         return
     except LookupFailedError as error:
         account.unchecked.append(
-            Unchecked(subject, str(error), essential and not isinstance(error, ProviderUnknownError))
+            Unchecked(error.subject or subject, str(error), essential and not isinstance(error, ProviderUnknownError))
         )
 
 
@@ -85,9 +87,9 @@ async def together(work: Iterable[Awaitable[object]]) -> None:
             raise result
 
 
-def only(answer: Answer, key: str) -> Answer:
-    """A block that a data source gives as a list of one."""
-    blocks: list[Answer] = answer.get(key) or [{}]
+def block(answer: Answer, key: str) -> Answer:
+    """A nested block. A resource has it under its name, and a data source as a list of one under the plural."""
+    blocks: list[Answer] = answer.get(re.sub("y$", "ie", key) + "s") or [answer.get(key) or {}]
     return blocks[0] or {}
 
 

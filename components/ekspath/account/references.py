@@ -6,8 +6,7 @@ from collections.abc import Awaitable, Iterator
 from ipaddress import IPv4Network
 from typing import Any
 
-from ekspath.account.facts import AUTOSCALING_ROLE, Account, Deployer, Key, Role, Route, Vpc
-from ekspath.account.live import Subnet, Tag
+from ekspath.account.facts import AUTOSCALING_ROLE, Account, Deployer, Key, Role, Route, Subnet, Vpc
 from ekspath.account.lookups import Lookups, attempt, where
 from ekspath.account.offers import region
 from ekspath.catalog.regions import partition_of
@@ -26,26 +25,19 @@ async def deployer(aws: Lookups, account: Account) -> Deployer:
     return account.deployer
 
 
-async def subnet(aws: Lookups, subnet_id: str) -> Subnet | None:
-    answer = await aws.find("ec2/getSubnet", id=subnet_id)
-    if not answer:
-        return None
-    return Subnet(
-        id=subnet_id,
-        vpc_id=answer["vpcId"],
-        zone_name=answer["availabilityZone"],
-        zone_id=answer["availabilityZoneId"],
-        cidr=IPv4Network(answer["cidrBlock"] or "0.0.0.0/32"),  # an IPv6-only subnet has no room for a node
-        free_addresses=int(answer["availableIpAddressCount"]),
-        public_ips=bool(answer.get("mapPublicIpOnLaunch")),
-        assigns_ipv6=bool(answer.get("assignIpv6AddressOnCreation")),
-        tier=(answer.get("tags") or {}).get(Tag.TIER),
-    )
-
-
 async def existing_subnet(aws: Lookups, account: Account, subnet_id: str) -> None:
-    account.subnets[subnet_id] = found = await subnet(aws, subnet_id)
-    if found:
+    answer = await aws.find("ec2/getSubnet", id=subnet_id)
+    account.subnets[subnet_id] = None
+    if answer:
+        account.subnets[subnet_id] = found = Subnet(
+            id=subnet_id,
+            vpc_id=answer["vpcId"],
+            zone_id=answer["availabilityZoneId"],
+            cidr=IPv4Network(answer["cidrBlock"] or "0.0.0.0/32"),  # an IPv6-only subnet has no room for a node
+            free_addresses=int(answer["availableIpAddressCount"]),
+            public_ips=bool(answer.get("mapPublicIpOnLaunch")),
+            assigns_ipv6=bool(answer.get("assignIpv6AddressOnCreation")),
+        )
         await attempt(account, "the subnets' routes", _route(aws, account, found))
 
 
@@ -79,7 +71,7 @@ async def role(aws: Lookups, account: Account, name: str) -> Role | None:
         services = (
             service for each in principals if isinstance(each, dict) for service in _as_list(each.get("Service", []))
         )
-        found = Role(answer["arn"], frozenset(services), answer.get("tags") or {})
+        found = Role(answer["arn"], frozenset(services))
     account.roles[name] = found
     return found
 
@@ -106,11 +98,13 @@ async def _permission_set(aws: Lookups, account: Account, name: str) -> None:
     account.permission_sets[name] = sorted(answer.get("arns") or ())
 
 
-async def _profile(aws: Lookups, account: Account, name_or_arn: str) -> None:
+async def profile(aws: Lookups, account: Account, name_or_arn: str) -> str | None:
+    """The ARN of its role."""
     answer = await aws.find("iam/getInstanceProfile", name=last_part(name_or_arn))
     account.profiles[last_part(name_or_arn)] = role_arn = (answer or {}).get("roleArn") or None
     if role_arn:
         await attempt(account, "IAM roles and users", _principal(aws, account, role_arn))
+    return role_arn
 
 
 async def _policy(aws: Lookups, account: Account, name_or_arn: str) -> None:
@@ -141,7 +135,7 @@ _LOOKUPS = {
     Referent.VPC: (_vpc, "the VPC", True),
     Referent.SUBNET: (existing_subnet, "the subnets", True),
     Referent.PERMISSION_SET: (_permission_set, "permission sets", True),
-    Referent.PROFILE: (_profile, "instance profiles", True),
+    Referent.PROFILE: (profile, "instance profiles", True),
     Referent.PRINCIPAL: (_principal, "IAM roles and users", False),
     Referent.ROLE: (_principal, "IAM roles and users", False),
     Referent.POLICY: (_policy, "IAM policies", False),

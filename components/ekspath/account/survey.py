@@ -12,18 +12,25 @@ from ekspath.account.discovery import Discovery
 from ekspath.account.facts import Account
 from ekspath.account.live import Owner
 from ekspath.account.lookups import Lookups, attempt, together
+from ekspath.account.state import State
 from ekspath.catalog import limits
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.reading import sections
+from ekspath.spec.references import Referent
+from ekspath.spec.references import references as named_in
+from ekspath.spec.unknown import is_known, unknown_parts
 
 
-async def survey(aws: Lookups, spec: ClusterSpec, owner: Owner) -> tuple[Account, TokenCommand]:
+async def survey(
+    aws: Lookups, state: Awaitable[State], spec: ClusterSpec, owner: Owner
+) -> tuple[Account, TokenCommand]:
     account = Account(surveyed=True, previewing=pulumi.runtime.is_dry_run(), has_aws_cli=bool(which("aws")))
     named = asyncio.ensure_future(together(references.lookups(aws, account, spec)))
     essential = {
         "the region": offers.region(aws, account),
         "the deployer's identity": references.deployer(aws, account),
         "the zones": offers.zones(aws, account),
-        "what this stack already has": Discovery(aws, account, spec, owner).run(named),
+        "what this stack already has": _discover(aws, account, state, spec, owner, named),
         "instance types and images": _hardware(aws, account, spec),
     }
     await together(
@@ -36,6 +43,20 @@ async def survey(aws: Lookups, spec: ClusterSpec, owner: Owner) -> tuple[Account
     token = await token_command(aws.provider)
     account.token_obstacle = token.obstacle
     return account, token
+
+
+async def _discover(
+    aws: Lookups, account: Account, state: Awaitable[State], spec: ClusterSpec, owner: Owner, named: Awaitable[object]
+) -> None:
+    await Discovery(aws, account, await state, spec, owner).run(named)
+    if not account.live.cluster:
+        return
+    # An Output can roll a group or replace the cluster, so the checks wait for it. A first create does not.
+    for output in unknown_parts([vars(section) for _, section in sections(spec)]):
+        if isinstance(output, pulumi.Output) and await output.is_known():
+            account.outputs[id(output)] = await output.future()
+    profiles = account.resolved([each.value for each in named_in(spec) if each.kind is Referent.PROFILE])
+    await together(references.profile(aws, account, name) for name in profiles if is_known(name))
 
 
 async def _hardware(aws: Lookups, account: Account, spec: ClusterSpec) -> None:

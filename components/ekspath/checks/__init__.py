@@ -13,6 +13,7 @@ from ekspath.checks import (  # noqa: F401 (importing a topic registers its chec
     cluster,
     deployer,
     disks,
+    drift,
     existing_vpc,
     hardware,
     images,

@@ -1,6 +1,6 @@
 """Checks of the account itself: look-ups that failed, quotas, and names that are taken."""
 
-from ekspath.account.facts import Quota
+from ekspath.account.facts import STATE, Quota
 from ekspath.catalog import limits
 from ekspath.checks.registry import Problem, Problems, error, warning
 from ekspath.plan.cluster import Plan
@@ -11,9 +11,10 @@ def lookup_failed(plan: Plan) -> Problems:
     """A look-up failed, and going on without its answer could do harm."""
     failures = {each.reason: each.subject for each in reversed(plan.account.unchecked) if each.essential}
     for reason, subject in list(failures.items())[-3:]:
-        yield Problem(
-            (), f"Could not look up {subject}: {reason}", "check the AWS credentials, and that they may read this."
-        )
+        fix = "check the AWS credentials, and that they may read this."
+        if subject == STATE:
+            fix = "use a Pulumi engine from 3.125 on that has `readStackResourceOutputs`, and that can read the stack."
+        yield Problem((), f"Could not look up {subject}: {reason}", fix)
 
 
 @warning("not-checked", account=True)
@@ -47,19 +48,19 @@ def quota_exceeded(plan: Plan) -> Problems:
         yield Problem(
             ("network",), f"All {quota.limit} VPCs of this region are in use.", f"delete one, or {_raise(limits.VPCS)}"
         )
-    managed = [rollout for rollout in plan.changes if rollout.group.is_managed]
+    managed = [change for change in plan.changes if change.group.is_managed]
     # Old groups go only after the new ones are there.
     running = sum(group.kind == "managed" for group in plan.live.all_groups)
-    new = sum(rollout.live is None or rollout.replaces for rollout in managed)
+    new = sum(change.creates for change in managed)
     if new and (quota := over(limits.MANAGED_GROUPS, running + new)):
         message = f"The cluster would have {running + new} managed groups at once, and the quota is {quota.limit}."
         yield Problem(
             ("nodeGroups",), message, f"use fewer, make some self-managed, or {_raise(limits.MANAGED_GROUPS)}"
         )
-    for rollout in managed:
-        if quota := over(limits.NODES_PER_GROUP, rollout.group.spec.size.effective_max):
+    for change in managed:
+        if quota := over(limits.NODES_PER_GROUP, change.group.spec.size.effective_max):
             message = f"A managed group can have {quota.limit} nodes in this account."
-            yield Problem(rollout.group.path("size"), message, f"lower `max`, or {_raise(limits.NODES_PER_GROUP)}")
+            yield Problem(change.group.path("size"), message, f"lower `max`, or {_raise(limits.NODES_PER_GROUP)}")
 
 
 @warning("above-default-quota")
@@ -81,11 +82,13 @@ def name_taken(plan: Plan) -> Problems:
     """A cluster or a log group of this name exists, and is not this stack's."""
     name, live = plan.cluster.name, plan.live
     if live.foreign_cluster is not None:
-        whose = f"belongs to the stack {live.foreign_cluster}" if live.foreign_cluster else "was not made by ekspath"
-        renamed = f", or set `formerStack: {live.foreign_cluster}` if that is this stack's old name"
-        fix = f"choose another name{renamed if live.foreign_cluster not in ('', plan.owner.stack) else ''}."
-        yield Problem(("name",), f"A cluster called {name} exists and {whose}. Existing clusters are not adopted.", fix)
-    elif live.foreign_log_group is not None and live.cluster is None:
+        stack = live.foreign_cluster
+        origin = f"has the tags of the stack {stack}" if stack else "was not made by ekspath"
+        fix = "choose another name."
+        if stack == plan.owner.stack:
+            fix = "if an update of this stack was killed, import the cluster as docs/troubleshooting.md says."
+        yield Problem(("name",), f"A cluster called {name} exists, {origin}, and is not in this stack's state.", fix)
+    elif live.foreign_log_group:
         group = plan.cluster.log_group_name
         fix = f"choose another name, or run `aws logs delete-log-group --log-group-name {group}` if nobody needs it."
         yield Problem(("name",), f"The log group {group} exists, perhaps from an earlier cluster.", fix)

@@ -1,16 +1,16 @@
 """Checks of an edit against the running cluster and VPC."""
 
-from ekspath.account.live import MADE, Tag
+from ekspath.account.live import NEW
 from ekspath.catalog.addons import CNI, CUSTOM_NETWORKING
 from ekspath.catalog.versions import MAX_KUBELET_SKEW, minor
 from ekspath.checks.registry import Problem, Problems, error, note, warning
 from ekspath.findings import KeyPath, listed
 from ekspath.plan.addresses import Tier
 from ekspath.plan.cluster import Plan
-from ekspath.plan.node_role import AUTO_MODE
+from ekspath.plan.node_role import AUTO_MODE, FARGATE
 from ekspath.spec.access import AuthMode
 from ekspath.spec.node_group import Kind
-from ekspath.spec.unknown import fill_unknown
+from ekspath.spec.unknown import fill_unknown, is_known
 
 _MODES = list(AuthMode)
 
@@ -23,8 +23,10 @@ def _replaced(what: str, fixed: dict[KeyPath, tuple[object, object]]) -> Problem
             yield Problem(path, message, "undo the edit. For a different one, make a new stack and move the workloads.")
 
 
-def _given(value: object) -> str | None:
-    return MADE if value is None else value if isinstance(value, str) else None
+def _expected(plan: Plan, given: object, kind: str) -> object:
+    """The ARN of the cluster's role or key after this run, or None where an Output hides it."""
+    arn = plan.account.resolved(given) or plan.live.ids.get(("ControlPlane", kind, plan.owner.cluster), NEW)
+    return arn if is_known(arn) else None
 
 
 @error("cluster-replaced", account=True)
@@ -41,11 +43,14 @@ def cluster_replaced(plan: Plan) -> Problems:
             live.vpc_id,
             network.vpc_id if network.spec.existing or network.vpc_id else "a new VPC",
         ),
-        ("controlPlane", "roleArn"): (live.tags.get(Tag.ROLE), _given(spec.control_plane.role_arn)),
-        ("controlPlane", "kmsKeyArn"): (live.tags.get(Tag.KEY), _given(spec.control_plane.kms_key_arn)),
+        ("controlPlane", "roleArn"): (live.role_arn, _expected(plan, spec.control_plane.role_arn, "Role")),
+        ("controlPlane", "kmsKeyArn"): (live.key_arn, _expected(plan, spec.control_plane.kms_key_arn, "Key")),
     }
     if role := plan.node_roles.get(AUTO_MODE):
-        fixed["nodeRoles", AUTO_MODE] = (live.auto_mode_role, role.given_arn)
+        fixed["nodeRoles", AUTO_MODE] = (
+            live.auto_mode_role,
+            role.expected_arn if is_known(role.expected_arn) else None,
+        )
     yield from _replaced("the cluster and everything in it", fixed)
 
 
@@ -64,7 +69,7 @@ def vpc_replaced(plan: Plan) -> Problems:
     yield from _replaced("the VPC and everything in it", fixed)
     if live.cidr != network.spec.cidr:
         return
-    ranges = {(subnet.tier, subnet.zone_id): subnet.cidr for subnet in live.subnets}
+    ranges = {place: cidr for place, (_, cidr) in live.subnets.items()}
     for subnet in network.subnets:
         if subnet.zone:
             yield from _replaced(
@@ -100,8 +105,10 @@ def control_plane_zones_changed(plan: Plan) -> Problems:
 def _left_behind(plan: Plan) -> list[str]:
     """The managed groups that run a kubelet too old for the file's version, whatever the file now says of them."""
     oldest = minor(plan.cluster.version) - MAX_KUBELET_SKEW
-    managed = (group for group in plan.live.all_groups if group.kind is Kind.MANAGED)
-    return sorted({group.tags[Tag.GROUP] for group in managed if minor(group.template.version) < oldest})
+    managed = ((each.name, group) for each in plan.live.groups.values() for group in each.groups)
+    return sorted(
+        {name for name, group in managed if group.kind is Kind.MANAGED and minor(group.launch.version) < oldest}
+    )
 
 
 @error("upgrade-invalid", account=True)
@@ -140,8 +147,9 @@ def auth_mode_move(plan: Plan) -> Problems:
     elif step > 1:
         yield Problem(path, f"EKS cannot go from {live.mode} to {wanted} at once.", f"deploy {_MODES[1]} first.")
     elif step and wanted is AuthMode.API:
-        roles = {group.role_arn for group in plan.live.all_groups}
-        roles |= {arn for mark, arn in plan.live.made_roles.items() if mark.endswith("/FARGATE_LINUX")}
+        roles = {group.role_arn for group in plan.live.all_groups if group.role_arn}
+        if (fargate := plan.node_roles.get(FARGATE)) and fargate.expected_arn in plan.live.entries:
+            roles.add(str(fargate.expected_arn))
         if lacking := sorted(arn for arn in roles if not plan.live.entries.get(arn)):
             message = f"Only aws-auth admits {listed(lacking)}, so those nodes would be cut off."
             yield Problem(path, message, f"run `pulumi up` once more in {live.mode} mode, which makes the entries.")
@@ -158,10 +166,14 @@ def creator_keeps_access(plan: Plan) -> Problems:
 
 @warning("cluster-busy", account=True)
 def cluster_busy(plan: Plan) -> Problems:
-    """The cluster is not active, so an update is likely to fail."""
+    """The cluster or a group is not active, so an update is likely to fail."""
     live = plan.own_cluster
     if live and live.status != "ACTIVE":
         yield Problem(("name",), f"The cluster is {live.status}.", "wait until it is ACTIVE.")
+    for change in plan.changes:
+        if change.live and change.live.status in ("CREATING", "UPDATING"):
+            message = f"{change.group.name} is {change.live.status}, so what it will run is not known yet."
+            yield Problem(change.group.path(), message, "wait until it is ACTIVE.")
 
 
 @warning("auto-mode-off", account=True)

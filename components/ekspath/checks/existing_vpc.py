@@ -1,6 +1,6 @@
 """Checks of a VPC that something else owns."""
 
-from ekspath.account.live import Subnet
+from ekspath.account.facts import Subnet
 from ekspath.catalog import limits
 from ekspath.checks.registry import Problem, Problems, error, repeats, warning
 from ekspath.findings import listed
@@ -99,11 +99,11 @@ def subnet_full(plan: Plan) -> Problems:
             if found.free_addresses < needed:
                 message = f"{found.id} has {found.free_addresses} free addresses, and EKS needs {needed}."
                 yield Problem(subnet.path, message, "free some, or use another subnet of that zone.")
-    for rollout in plan.changes:
-        free = [subnet.found.free_addresses for subnet in rollout.group.subnets if subnet.found]
-        if free and rollout.live is None and sum(free) < rollout.size:
-            message = f"Its subnets have {sum(free)} free addresses, for {rollout.size} nodes."
-            yield Problem(rollout.group.path("size"), message, "start smaller, or add subnets.")
+    for change in plan.changes:
+        free = [subnet.found.free_addresses for subnet in change.group.subnets if subnet.found]
+        if free and change.live is None and sum(free) < change.size:
+            message = f"Its subnets have {sum(free)} free addresses, for {change.size} nodes."
+            yield Problem(change.group.path("size"), message, "start smaller, or add subnets.")
 
 
 @error("subnet-without-ipv6", account=True)

@@ -12,5 +12,6 @@ CODES = {
     "region-missing": (Severity.WARNING, "Without `aws:region`, the region depends on who runs Pulumi."),
     "values-unseen": (Severity.WARNING, "Only Pulumi can see some of the values, so `ekspath check` passed them over."),
     "output-missing": (Severity.ERROR, "Another stack has no output of the given name."),
+    "autonaming-deletes-first": (Severity.ERROR, "`pulumi:autonaming` would make each replacement delete first."),
     "guard-rail-broken": (Severity.ERROR, "A function in `ekspath:checks` cannot be imported, or raised an error."),
 }

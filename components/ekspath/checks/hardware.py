@@ -129,10 +129,8 @@ def image_unavailable(group: GroupPlan) -> Problems:
             group.path("os"), f"There is no {spec.os} image for {hardware.name}.", "use another `os` or type."
         )
     elif group.family:
-        release, live = spec.image.release, group.context.live.groups.get(group.name, ())
-        in_use = any(
-            each.template.version == group.version and release in (None, each.template.release) for each in live
-        )
+        release, live = spec.image.release, [each.made_from for each in group.deployed.groups]
+        in_use = any(each.version == group.version and release in (None, each.release) for each in live)
         if is_missing(account.images, (group.family.ami_type, group.version, release)) and not in_use:
             newest = account.images.get((group.family.ami_type, group.version, None))
             message = (

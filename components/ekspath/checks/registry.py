@@ -12,7 +12,6 @@ from ekspath.spec.base import Spec, UnreadableError
 if TYPE_CHECKING:
     from ekspath.plan.cluster import Plan
     from ekspath.plan.node_group import GroupPlan
-    from ekspath.plan.rollout import Rollout
 
 T = TypeVar("T")
 
@@ -85,10 +84,6 @@ def whole(plan: "Plan") -> list["Plan"]:
 
 def each_group(plan: "Plan") -> list["GroupPlan"]:
     return plan.definitions
-
-
-def each_rollout(plan: "Plan") -> list["Rollout"]:
-    return plan.changes
 
 
 def _decorator(severity: Severity) -> Callable[..., Callable[[Callable[[T], Problems]], Callable[[T], Problems]]]:

@@ -1,173 +1,185 @@
-"""Checks of an edit against the running groups, and notes on what it will do to them."""
+"""Says what the run does to each group, or why it is refused. Each finding only reads the group's change."""
 
+from ekspath.account.live_group import LiveGroup
 from ekspath.catalog.versions import minor, release_order
-from ekspath.checks.registry import Problem, Problems, each_rollout, error, note, warning
+from ekspath.checks.registry import Problem, Problems, error, note, warning
 from ekspath.findings import counted, listed
+from ekspath.plan.change import GONE, NO_RECORD, TEMPLATE, TRANSFORM, Action, GroupChange, Refusal
 from ekspath.plan.cluster import Plan
-from ekspath.plan.rollout import Rollout
+from ekspath.spec.node_group import Capacity, Kind
 
 _ALLOW = "set `allowReplacement: true` to start a new group first and then delete this one"
 
 
-def _nodes(count: int) -> str:
-    return counted(count, "running node")
+def each_change(plan: Plan) -> list[GroupChange]:
+    return plan.changes
 
 
-def _refused(rollout: Rollout) -> bool:
-    live = rollout.live
-    return rollout.replaces and live is not None and live.running and not rollout.group.spec.allow_replacement
+def _nodes(*groups: LiveGroup) -> str:
+    return counted(sum(group.size for group in groups), "running node")
 
 
-@error("group-replaced", each_rollout, account=True)
-def group_replaced(rollout: Rollout) -> Problems:
+@error("group-replaced", each_change, account=True)
+def group_replaced(change: GroupChange) -> Problems:
     """An edit would replace a running group."""
-    group, live, edits = rollout.group, rollout.live, rollout.replacing_edits
-    if not (live and edits and _refused(rollout)):
+    group, live, edits = change.group, change.live, change.reasons
+    if change.refusal is not Refusal.REPLACES_NODES or not live:
         return
-    ending = "EKS ends whatever has not drained after five minutes" if live.kind == "managed" else "nothing drains them"
-    message = (
-        f"Changing {listed(f'`{key}`' for key in edits)} replaces {group.name} and its {_nodes(live.size)}; {ending}."
+    ending = (
+        "EKS ends whatever has not drained after five minutes" if live.kind is Kind.MANAGED else "nothing drains them"
     )
+    cause = f"Changing {listed(f'`{key}`' for key in edits)}"
     fix = f"add a new group, drain this one, then remove it; or {_ALLOW}."
-    if edits == ["zones"] and (zones := group.network.zones_of(live.subnet_ids)) != group.zones and zones:
+    if edits == (GONE,):
+        cause, edits = "Its launch template was deleted, so any roll", ()
+    elif edits == ("zones",) and (zones := group.network.zones_of(live.subnet_ids)) != group.zones and zones:
         fix = f"to keep it as it is, pin it with `zones: [{', '.join(sorted(map(str, zones)))}]`. Otherwise {fix}"
-    yield Problem(group.path(edits[0]), message, fix)
+    yield Problem(group.path(*edits[:1]), f"{cause} replaces {group.name} and its {_nodes(live)}; {ending}.", fix)
 
 
-def lost_pin(rollout: Rollout, *, replaceable: bool) -> Problem:
-    group, newest = rollout.group, rollout.newest
+@error("pin-lost", each_change, account=True)
+def pin_lost(change: GroupChange) -> Problems:
+    """EKS would take a managed group off its pinned release or version while rolling out an edit."""
+    group, live, newest = change.group, change.live, change.group.published(None)
+    if change.refusal is not Refusal.LOSES_PIN or not live:
+        return
     if group.is_held_back or not newest:
         message = "The AWS provider does not resend an unchanged version, so a roll would take the cluster's."
-        return Problem(group.path("version"), message, "make this edit when the hold ends, or remove `version` now.")
-    message = "The AWS provider does not resend an unchanged release, so a roll would take the newest."
-    fix = f"write `release: {newest.release}` with this edit" + (f"; or {_ALLOW}." if replaceable else ".")
-    return Problem(group.path("image", "release"), message, fix)
+        yield Problem(group.path("version"), message, "make this edit when the hold ends, or remove `version` now.")
+    elif change.image and change.image.release != live.launch.release:
+        message = "A roll to this release failed, and Pulumi recorded it as done. Another would take the newest."
+        yield Problem(group.path("image", "release"), message, "run `pulumi refresh`, and then `pulumi up`.")
+    else:
+        message = "The AWS provider does not resend an unchanged release, so a roll would take the newest."
+        fix = f"write `release: {newest.release}` with this edit; or {_ALLOW}."
+        yield Problem(group.path("image", "release"), message, fix)
 
 
-@error("pin-lost", each_rollout, account=True)
-def pin_lost(rollout: Rollout) -> Problems:
-    """EKS would take a managed group off its pinned release or version while rolling out an edit."""
-    if rollout.loses_pin and (rollout.group.is_held_back or _refused(rollout)):
-        yield lost_pin(rollout, replaceable=True)
-
-
-@error("held-back-group-created", each_rollout, account=True)
-def held_back_group_created(rollout: Rollout) -> Problems:
+@error("held-back-group-created", each_change, account=True)
+def held_back_group_created(change: GroupChange) -> Problems:
     """EKS creates a managed group only at the cluster's version."""
-    group = rollout.group
-    created = rollout.live is None or rollout.live.failed or rollout.replacing_edits
-    if group.is_managed and group.is_held_back and group.family and created:
-        message = (
-            f"This would create a group at {group.version}, and EKS creates "
-            f"one only at {group.context.cluster.version}."
-        )
+    group, cluster = change.group, change.group.context.cluster
+    if change.refusal is Refusal.CREATES_HELD_BACK:
+        message = f"This would create a group at {group.version}, and EKS creates one only at {cluster.version}."
         yield Problem(group.path("version"), message, "remove `version`, or use `kind: self-managed`.")
 
 
-@error("group-downgraded", each_rollout, account=True)
-def group_downgraded(rollout: Rollout) -> Problems:
+@error("group-downgraded", each_change, account=True)
+def group_downgraded(change: GroupChange) -> Problems:
     """EKS cannot roll a managed group back, or to anything but the cluster's version."""
-    group, live, image = rollout.group, rollout.live, rollout.image
-    if not (group.is_managed and live and image) or rollout.replaces:
+    if change.refusal is not Refusal.DOWNGRADES or not change.live:
         return
-    now = live.template
-    if minor(group.version) < minor(now.version):
-        yield Problem(
-            group.path("version"), f"The group runs {now.version}, and cannot go back.", f'write "{now.version}".'
-        )
-    elif group.is_held_back and group.version != now.version:
+    group, now = change.group, change.live.launch
+    if change.reasons != ("version",):
+        message = f"The group runs {now.release}, and EKS cannot roll it back."
+        yield Problem(group.path("image", "release"), message, f"write {now.release}; or {_ALLOW}.")
+    elif minor(group.version) < minor(now.version):
+        message = f"The group runs {now.version}, and cannot go back."
+        yield Problem(group.path("version"), message, f'write "{now.version}".')
+    else:
         message = f"EKS upgrades a group only to the cluster's version, {group.context.cluster.version}."
         yield Problem(group.path("version"), message, f'keep "{now.version}", or remove `version`.')
-    elif group.version == now.version and release_order(image.release) < release_order(now.release):
-        message = f"The group runs {now.release}, and EKS cannot roll it back."
-        yield Problem(
-            group.path("image", "release"), message, f"write {now.release}, or add a new group at the old release."
-        )
 
 
 @warning("group-removed", account=True)
 def group_removed(plan: Plan) -> Problems:
-    """A running group is no longer in the file."""
-    wanted = {group.name for group in plan.groups}
-    for name, same in sorted(plan.live.groups.items()):
-        if name not in wanted and (nodes := sum(group.size for group in same if group.running)):
-            message = f"{name} is no longer in the file. Its {_nodes(nodes)} will be ended, drained or not."
+    """The run deletes a running group that has left the file, or that an unfinished update replaced."""
+    for change in [*plan.removals, *plan.changes]:
+        name, running = change.deployed.name, [group for group in change.deleted if group.running]
+        if running:
+            cause = f"{name} is no longer in the file."
+            if change.action is not Action.REMOVE:
+                cause = f"An update that did not finish left {listed(each.physical_name for each in running)} behind."
+            message = f"{cause} Its {_nodes(*running)} will be ended, drained or not."
             yield Problem(("nodeGroups", name), message, "drain them first. A renamed group is a new one.")
 
 
-@warning("group-duplicated", account=True)
-def group_duplicated(plan: Plan) -> Problems:
-    """An interrupted run left two groups of one name."""
-    for name, same in sorted(plan.live.groups.items()):
-        if len(same) > 1:
-            message = f"{listed(group.physical_name for group in same)} both stand for {name}."
-            yield Problem(
-                ("nodeGroups", name),
-                message,
-                "if both are still there after this update, delete the one that Pulumi does not list.",
-            )
-
-
-@warning("roll-unfinished", each_rollout, account=True)
-def roll_unfinished(rollout: Rollout) -> Problems:
-    """An earlier update did not get a managed group onto its newest template."""
-    if rollout.live and rollout.live.roll_unfinished and not rollout.replaces:
-        message = f"The last roll of {rollout.group.name} did not finish, and Pulumi may have recorded it as done."
-        yield Problem(rollout.group.path(), message, "run this update with `--refresh`.")
-
-
-@warning("group-shrinks", each_rollout, account=True)
-def group_shrinks(rollout: Rollout) -> Problems:
+@warning("group-shrinks", each_change, account=True)
+def group_shrinks(change: GroupChange) -> Problems:
     """`max` is below the group's live size."""
-    if rollout.live and rollout.size < rollout.live.size:
+    if change.live and change.size < change.live.size:
+        name, nodes = change.group.name, _nodes(change.live)
+        message = f"{name} has {nodes} and goes down to {change.size}, ignoring disruption budgets."
+        yield Problem(change.group.path("size"), message, "raise `max`, or drain first.")
+
+
+@warning("group-undecided", each_change, account=True)
+def group_undecided(change: GroupChange) -> Problems:
+    """What happens to a running group depends on an Output that the preview does not know."""
+    if change.action is Action.UNDECIDED and not change.stays_on:
         message = (
-            f"{rollout.group.name} has {_nodes(rollout.live.size)} and goes down to "
-            f"{rollout.size}, ignoring disruption budgets."
+            f"An Output decides the {listed(change.reasons)} of {change.group.name}, so it may roll or be replaced. "
+            "`pulumi up` waits for the value, and checks it before it touches the group."
         )
-        yield Problem(rollout.group.path("size"), message, "raise `max`, or drain first.")
+        yield Problem(change.group.path(), message, "to know first, update the resource behind it with `--target`.")
 
 
-@note("group-changes", each_rollout, account=True)
-def group_changes(rollout: Rollout) -> Problems:
-    """The run replaces or rolls a group's nodes."""
-    group, image = rollout.group, rollout.image
-    release = image.release if image and rollout.image_changes else None
-    rolls, fix = f"{group.name} will roll" + (f" to {release}" if release else ""), ""
-    if (
-        _refused(rollout)
-        or any(pin_lost(rollout))
-        or not (rollout.replaces or rollout.template_changes or rollout.image_changes)
-    ):
+@warning("instance-type-order", each_change, account=True)
+def instance_type_order(change: GroupChange) -> Problems:
+    """A deployed group does not launch its on-demand instance types in the order of the file."""
+    group, order, purchase = change.group, listed(change.instance_types, "then"), change.purchase
+    if group.spec.capacity is Capacity.SPOT or len(change.instance_types) < 2:
         return
-    if rollout.replaces:
-        message = f"{group.name} will be replaced: a new group of {rollout.size} starts before the old one goes."
-    elif group.is_managed:
-        why = " EKS takes the newest release whenever it rolls a group that has no pin." * rollout.takes_newest
-        message = f"{rolls}: EKS drains and replaces each node.{why}"
-    elif group.rolls_on_edit:
-        message = f"{rolls}: an instance refresh replaces each node, undrained."
-    else:
+    if purchase and purchase.on_demand_strategy == "lowest-price":
+        message = f"{group.name} launches the cheapest of {listed(change.instance_types)}, whatever their order."
+        yield Problem(group.path("instanceTypes"), message, "adding or removing a type makes it follow the order.")
+    elif list(change.instance_types) != group.type_names:
+        message = f"{group.name} tries {order}. EKS cannot change that order, and the group is not replaced for it."
+        yield Problem(group.path("instanceTypes"), message, "write that order, or move to a group of a new name.")
+
+
+@note("group-changes", each_change, account=True)
+def group_changes(change: GroupChange) -> Problems:
+    """The run replaces or rolls a group's nodes."""
+    group, live, image = change.group, change.live, change.image
+    if change.refusal or not live:
+        return
+    release = image.release if image and image.release != live.made_from.release else None
+    rolls = f"{group.name} will roll" + (f" to {release}" if release else "")
+    if change.action is Action.REPLACE:
+        message = f"{group.name} will be replaced: a new group of {change.size} starts before the old one goes."
+        yield Problem(group.path(), message, "")
+    elif change.action is Action.ROLL and group.is_managed:
+        unasked = release and not group.spec.image.release and "version" not in change.reasons
+        why = " EKS takes the newest release whenever it rolls a group that has no pin." if unasked else ""
+        yield Problem(group.path(), f"{rolls}: EKS drains and replaces each node.{why}", "")
+    elif change.action is Action.ROLL:
+        which = "each node" if TEMPLATE in change.reasons else "each node that no longer matches"
+        yield Problem(group.path(), f"{rolls}: an instance refresh replaces {which}, undrained.", "")
+    elif change.action is Action.UPDATE and TEMPLATE in change.reasons:
         template = f"a new template with {release}" if release else "a new template"
         message = f"{group.name} gets {template}. Its running nodes are left alone."
-        fix = "drain and terminate them when it suits you."
-    yield Problem(group.path(), message, fix)
+        yield Problem(group.path(), message, "drain and terminate them when it suits you.")
+
+
+@note("template-unchecked", each_change, account=True)
+def template_unchecked(change: GroupChange) -> Problems:
+    """The checks cannot see all that goes into a running group's launch template."""
+    causes = {TRANSFORM: "A transform can change", NO_RECORD: "The state has no full record of"}
+    if change.action is Action.UNDECIDED and change.stays_on and change.group.rolls_on_edit:
+        effect = "the group rolls" if change.follows_template else "that reaches the group only with its next roll"
+        message = (
+            f"{causes[change.reasons[0]]} the launch template of {change.group.name}. "
+            f"If Pulumi shows a change to its contents, {effect}."
+        )
+        yield Problem(change.group.path(), message, "")
 
 
 @note("image-newer", account=True)
 def image_newer(plan: Plan) -> Problems:
     """AWS has published a newer image than a group has."""
-    behind: dict[tuple[str, str], list[Rollout]] = {}
-    for rollout in plan.changes:
-        image, newest = rollout.image, rollout.newest
-        if rollout.group.is_managed and rollout.group.is_held_back:
-            continue  # It cannot be patched.
-        if rollout.live and image and newest and release_order(newest.release) > release_order(image.release):
-            behind.setdefault((image.release, newest.release), []).append(rollout)
-    for (release, newest_release), rollouts in behind.items():
-        message = (
-            f"{listed(dict.fromkeys(each.group.key for each in rollouts))}: "
-            f"staying on {release}, though AWS has a newer image."
+    behind: dict[tuple[str, str], list[GroupChange]] = {}
+    for change in plan.changes:
+        group, image, newest = change.group, change.image, change.group.published(None)
+        # EKS cannot patch a group that is held back.
+        stays = change.action not in (Action.CREATE, Action.ROLL, Action.REPLACE) and not (
+            group.is_managed and group.is_held_back
         )
+        if stays and image and newest and release_order(newest.release) > release_order(image.release):
+            behind.setdefault((image.release, newest.release), []).append(change)
+    for (release, newest_release), changes in behind.items():
+        names = listed(dict.fromkeys(each.group.key for each in changes))
+        message = f"{names}: staying on {release}, though AWS has a newer image."
         yield Problem(
-            rollouts[0].group.path("image"), message, f"to patch, write `image: {{release: {newest_release}}}`."
+            changes[0].group.path("image"), message, f"to patch, write `image: {{release: {newest_release}}}`."
         )

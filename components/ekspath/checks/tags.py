@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from ekspath.catalog import limits
 from ekspath.checks.registry import Problem, Problems, each_group, error, repeats, warning
 from ekspath.findings import KeyPath
 from ekspath.plan.cluster import Plan
 from ekspath.plan.node_group import GroupPlan
+from ekspath.spec.base import fold
 
 # What IAM, KMS, EKS and CloudWatch Logs all accept. EC2 alone takes any character.
 _PORTABLE = re.compile(r"[\w .:/=+\-@]*")
 _RESERVED = {
     "aws:": "AWS keeps it for itself",
     "eks:": "EKS keeps it for itself",
-    "ekspath:": "ekspath finds its resources by these",
+    "ekspath:": "ekspath keeps it for itself",
     "kubernetes.io/cluster/": "on a second security group of a node, it breaks the Load Balancer Controller",
 }
 _RESERVED_ON_SUBNETS = {
@@ -49,10 +51,21 @@ def tag_invalid(plan: Plan) -> Problems:
 @warning("tag-not-secret", account=True)
 def tag_not_secret(plan: Plan) -> Problems:
     """A tag has a secure value, which cannot stay secret."""
-    for path, _, value, _ in _tags(plan):
-        if value in plan.secrets:
-            message = "The AWS provider copies tags into the state as plain text, and AWS shows them to every reader."
-            yield Problem(path, message, "keep secrets out of tags.")
+    for path in filter(_is_tag, plan.secrets.exposed()):
+        message = "The AWS provider copies tags into the state as plain text, and AWS shows them to every reader."
+        yield Problem(path, message, "keep secrets out of tags.")
+
+
+@warning("value-not-secret", account=True)
+def value_not_secret(plan: Plan) -> Problems:
+    """A secure value goes into a name, an ID or a decision, where it cannot stay secret."""
+    for path in filterfalse(_is_tag, plan.secrets.exposed()):
+        message = "Resources are named, identified or chosen by this option, so it shows in previews and in the state."
+        yield Problem(path, message, "write it in plain text, or silence this.")
+
+
+def _is_tag(path: KeyPath) -> bool:
+    return len(path) > 1 and fold(str(path[-2])) == "tags"
 
 
 def _reserved(path: KeyPath, keys: Iterable[str], reasons: dict[str, str]) -> Problems:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypedDict
 
-from ekspath.account.live import Tag
+from ekspath.account.live import NEW
 from ekspath.findings import KeyPath
 from ekspath.plan.context import Context
 from ekspath.plan.documents import to_yaml
@@ -153,7 +153,7 @@ class AccessPlan:
         """The principal that EKS made an admin of its own accord, as it does for a cluster born in CONFIG_MAP mode."""
         live, deployer = self._context.live.cluster, self._context.account.deployer
         if live:
-            return live.tags.get(Tag.CREATOR)
+            return live.creator
         return deployer.arn if deployer and self.mode is AuthMode.CONFIG_MAP else None
 
     @property
@@ -168,7 +168,7 @@ class AccessPlan:
 
     def eks_has_entry(self, arn: object) -> bool:
         """Whether EKS makes, or made, this principal's entry on leaving CONFIG_MAP. A second one would collide."""
-        if not (self.creator and isinstance(arn, str)):
+        if not (self.creator and isinstance(arn, str)) or arn == NEW:
             return False
         entry = self._context.live.entries.get(arn)
         return self.is_creator(arn) if self.leaving_config_map else entry is not None and not entry.ours
@@ -179,9 +179,9 @@ class AccessPlan:
         if self.leaving_config_map:
             # EKS may make the entries of the roles that it manages nodes for. aws-auth admits them meanwhile.
             groups = self._context.live.all_groups
-            managed = any(group.kind is Kind.MANAGED and group.role_arn == role.live_arn for group in groups)
-            return not (managed or (role.key == FARGATE and role.live_arn))
-        return not self.eks_has_entry(role.live_arn)
+            managed = any(group.kind is Kind.MANAGED and group.role_arn == role.expected_arn for group in groups)
+            return not (managed or (role.key == FARGATE and role.expected_arn != NEW))
+        return not self.eks_has_entry(role.expected_arn)
 
     def mappings(self) -> Iterator[Mapping]:
         """Everything in aws-auth but the roles of the nodes in the file."""
@@ -196,4 +196,5 @@ class AccessPlan:
             # Pulumi deletes last, so a removed group still runs when aws-auth is written. With no entry to
             # admit it, its role stays until the next run.
             for group in self._context.live.all_groups:
-                yield from node_mapping(group.role_arn, EntryType.WINDOWS if group.is_windows else EntryType.LINUX)
+                entry_type = EntryType.WINDOWS if group.made_from.windows else EntryType.LINUX
+                yield from node_mapping(group.role_arn, entry_type) if group.role_arn else ()

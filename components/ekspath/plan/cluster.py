@@ -4,17 +4,18 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 
 from ekspath.account.live import LiveCluster
-from ekspath.catalog.addons import EBS_CSI
+from ekspath.catalog.addons import CNI, EBS_CSI
 from ekspath.catalog.permissions import karpenter
 from ekspath.catalog.permissions.model import Workload
 from ekspath.plan.access import AccessPlan
 from ekspath.plan.addons import AddonPlan, addon_plans
+from ekspath.plan.change import Change, GroupChange, decide, removal
 from ekspath.plan.context import Context
 from ekspath.plan.iam import RolePlan, attachments, service_trust
 from ekspath.plan.network import NetworkPlan
 from ekspath.plan.node_group import GroupPlan, group_plans
 from ekspath.plan.node_role import NodeRolePlan, node_roles
-from ekspath.plan.rollout import Rollout
+from ekspath.plan.secrets import Secrets
 from ekspath.plan.workloads import IdentityPlan, default_method, identity_plan, workload_identity
 from ekspath.spec.network import Egress
 from ekspath.spec.workloads import IdentityMethod
@@ -31,10 +32,11 @@ _NODE_ENDPOINTS = ("ec2", "ecr.api", "ecr.dkr", "sts")
 class Plan(Context):
     """Everything that a stack will have. Checks read it, and components declare it."""
 
-    nodes_elsewhere = False
-    """Set for a component that is used alone, whose spec says nothing about the cluster's nodes."""
-    secrets: frozenset[str] = frozenset()
-    """The stack's secure values, which only a Pulumi run can read."""
+    secrets = Secrets()
+
+    @property
+    def nodes_elsewhere(self) -> bool:
+        return self.owner.alone
 
     @property
     def has_nodes(self) -> bool:
@@ -74,14 +76,25 @@ class Plan(Context):
         return [group for key in self.group_specs for group in group_plans(self, self.network, key)]
 
     @cached_property
-    def changes(self) -> list[Rollout]:
-        return [Rollout(group, self.node_roles[group.spec.role_key]) for group in self.groups]
+    def changes(self) -> list[GroupChange]:
+        return [decide(group, self.node_roles[group.spec.role_key]) for group in self.groups]
 
-    def rollouts_in_order(self) -> list[Rollout]:
+    @cached_property
+    def changes_by_component(self) -> dict[str, GroupChange]:
+        return {change.group.component: change for change in self.changes}
+
+    @cached_property
+    def removals(self) -> list[Change]:
+        """The groups that have left the file."""
+        wanted = {group.component for group in self.groups}
+        left = (each for name, each in sorted(self.live.groups.items()) if each.in_file and name not in wanted)
+        return [] if self.owner.alone else list(map(removal, left))
+
+    def groups_in_order(self) -> list[GroupPlan]:
         """Each group after those that it names. Raises `graphlib.CycleError` where they go round in a circle."""
         order = TopologicalSorter({key: spec.rollout.after for key, spec in self.group_specs.items()}).static_order()
         places = {key: place for place, key in enumerate(order)}
-        return sorted(self.changes, key=lambda rollout: places[rollout.group.key])
+        return sorted(self.groups, key=lambda group: places[group.key])
 
     @cached_property
     def addons(self) -> dict[str, AddonPlan]:
@@ -108,11 +121,15 @@ class Plan(Context):
         accounts += [self.karpenter_identity()] if self.cluster.karpenter.enabled else []
         return accounts + list(self.identities.values())
 
+    @property
+    def has_windows_ipam(self) -> bool:
+        return CNI in self.addons and self.addons[CNI].config.get("enableWindowsIpam") == "true"
+
     @cached_property
     def cluster_role(self) -> RolePlan:
         auto_mode = self.cluster.auto_mode.enabled
         managed = ["AmazonEKSClusterPolicy", *(_AUTO_MODE_POLICIES if auto_mode else ())]
-        if any(spec.os.is_windows for spec in self.group_specs.values()):
+        if self.has_windows_ipam or any(spec.os.is_windows for spec in self.group_specs.values()):
             managed.append("AmazonEKSVPCResourceController")
         return RolePlan(service_trust(self, "eks", tag_session=auto_mode), attachments(self, managed))
 

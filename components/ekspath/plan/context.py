@@ -23,6 +23,9 @@ class Context:
     checks read the plan too.
     """
 
+    has_transforms = False
+    """Whether the program gave a component a transform, which can change a resource where no check sees it."""
+
     def __init__(
         self, cluster: ClusterSpec, region: str | None, account: Account | None = None, owner: Owner | None = None
     ) -> None:

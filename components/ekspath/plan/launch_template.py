@@ -1,15 +1,31 @@
-"""The parts of a launch template that are known without its cluster's resources."""
+"""What the file asks of a group's launch template."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ekspath.catalog.images import DISKS
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.user_data import Bootstrap
 from ekspath.spec.disks import DiskSpec, VolumeType
-from ekspath.spec.node_group import Capacity
 from ekspath.spec.values import Ref
 
 EXTRA_VOLUME_SIZE = 50
+
+
+class Volume(NamedTuple):
+    device: str
+    type: str
+    size: int | None
+    iops: int | None
+    throughput: int | None
+    key_arn: Ref | None
+
+
+class Wiring(NamedTuple):
+    """What a template takes from other resources: their IDs as the checks expect them, or their Outputs."""
+
+    certificate: Any = None
+    security_group: Any = None
+    instance_profile: Any = None
 
 
 def bootstrap(group: GroupPlan) -> Bootstrap:
@@ -37,48 +53,14 @@ def pod_device(group: GroupPlan) -> str:
     return custom.root_device if custom and not disks.system_device else disks.pod_device
 
 
-def template_settings(group: GroupPlan, image_id: Ref | None) -> dict[str, Any]:
-    """Arguments of `aws.ec2.LaunchTemplate`."""
+def volumes(group: GroupPlan) -> list[Volume]:
+    def volume(device: str, disk: DiskSpec, size: int) -> Volume:
+        return Volume(device, disk.type.value, size, disk.iops, disk.throughput, disk.kms_key_arn)
+
     spec = group.spec
-    metadata = {
-        "http_endpoint": "enabled",
-        "http_tokens": "required",
-        "http_put_response_hop_limit": spec.imds_hop_limit,
-    }
-    settings: dict[str, Any] = {
-        "block_device_mappings": _devices(group),
-        "metadata_options": metadata | ({"http_protocol_ipv6": "enabled"} if group.network.is_ipv6 else {}),
-    }
-    if image_id is not None:
-        settings["image_id"] = image_id
-    if group.type_in_template:
-        settings["instance_type"] = next(iter(group.type_names), None)
-    if spec.ssh:
-        settings["key_name"] = spec.ssh.key_name
-    if spec.cpu_credits:
-        settings["credit_specification"] = {"cpu_credits": spec.cpu_credits.value}
-    if spec.detailed_monitoring:
-        settings["monitoring"] = {"enabled": True}
-    if spec.capacity_reservation is not None:
-        target = {"capacity_reservation_id": spec.capacity_reservation}
-        settings["capacity_reservation_specification"] = {"capacity_reservation_target": target}
-    if spec.capacity is Capacity.CAPACITY_BLOCK:
-        settings["instance_market_options"] = {"market_type": "capacity-block"}
-    return settings
-
-
-def _devices(group: GroupPlan) -> list[dict[str, Any]]:
-    disk = group.spec.disk
-    devices = {pod_device(group): _volume(disk, group.disk_size)}
-    if system_device := DISKS[group.spec.os.family].system_device:
+    found = [volume(pod_device(group), spec.disk, group.disk_size)]
+    found += [volume(device, disk, disk.size or EXTRA_VOLUME_SIZE) for device, disk in spec.volumes.items()]
+    if system_device := DISKS[spec.os.family].system_device:
         # With no size it is as large as the image needs, which differs between variants.
-        system = DiskSpec.model_construct(type=VolumeType.GP3, kms_key_arn=disk.kms_key_arn)
-        devices[system_device] = _volume(system, None)
-    devices |= {name: _volume(volume, volume.size or EXTRA_VOLUME_SIZE) for name, volume in group.spec.volumes.items()}
-    return [{"device_name": name, "ebs": devices[name]} for name in sorted(devices)]
-
-
-def _volume(disk: DiskSpec, size: int | None) -> dict[str, Any]:
-    optional = {"volume_size": size, "iops": disk.iops, "throughput": disk.throughput, "kms_key_id": disk.kms_key_arn}
-    fixed = {"volume_type": disk.type.value, "encrypted": "true", "delete_on_termination": "true"}
-    return fixed | {key: value for key, value in optional.items() if value is not None}
+        found.append(Volume(system_device, VolumeType.GP3.value, None, None, None, spec.disk.kms_key_arn))
+    return sorted(found, key=lambda each: each.device)

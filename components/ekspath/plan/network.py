@@ -5,7 +5,8 @@ from functools import cached_property
 from ipaddress import IPv4Network
 from itertools import chain, repeat
 
-from ekspath.account.live import Subnet
+from ekspath.account.facts import Subnet
+from ekspath.account.live import NEW
 from ekspath.catalog.regions import ZONE_ID, ZONE_NAME, ZONES_WITHOUT_CONTROL_PLANE
 from ekspath.findings import KeyPath
 from ekspath.plan.addresses import LAST_ZONE_NUMBER, RESERVED_ADDRESSES, Tier, planned_range, service_range
@@ -93,9 +94,18 @@ class NetworkPlan:
 
     def zones_of(self, subnet_ids: frozenset[str]) -> list[Zone]:
         """The zones of subnets that exist."""
-        live = self._context.live.vpc
-        known = chain(live.subnets if live else (), self._context.account.subnets.values())
-        return self.zones_named([subnet.zone_id for subnet in known if subnet and subnet.id in subnet_ids])
+        zones = {subnet_id: zone_id for (_, zone_id), (subnet_id, _) in self.live_subnets.items()}
+        zones |= {subnet.id: subnet.zone_id for subnet in self._context.account.subnets.values() if subnet}
+        return self.zones_named([zones[each] for each in subnet_ids if each in zones])
+
+    @property
+    def live_subnets(self) -> dict[tuple[str, str], tuple[str, IPv4Network]]:
+        return self._context.live.vpc.subnets if self._context.live.vpc else {}
+
+    def expected_id(self, subnet: SubnetPlan) -> Ref:
+        if subnet.id is not None:
+            return subnet.id
+        return self.live_subnets.get((subnet.tier, subnet.zone.key if subnet.zone else ""), (NEW,))[0]
 
     @cached_property
     def zones(self) -> list[Zone]:
@@ -126,9 +136,8 @@ class NetworkPlan:
     def has_public_subnets(self) -> bool:
         if self.spec.public_subnets is not None:
             return self.spec.public_subnets
-        live = self._context.live.vpc
         # Load balancers may be in them, so they outlast the NAT gateways.
-        kept = live is not None and any(subnet.tier == Tier.PUBLIC for subnet in live.subnets)
+        kept = any(tier == Tier.PUBLIC for tier, _ in self.live_subnets)
         return self.spec.egress is not Egress.ENDPOINTS or kept or self._has_public_groups
 
     @cached_property
@@ -206,9 +215,7 @@ class NetworkPlan:
         """The subnets that EKS is given. Auto Mode's built-in pools launch nodes there, so it gets private ones."""
         auto_mode, live = self._context.cluster.auto_mode, self._context.live
         if live.cluster and live.vpc:
-            for_nodes = any(
-                each.tier == Tier.PRIVATE and each.id in live.cluster.subnet_ids for each in live.vpc.subnets
-            )
+            for_nodes = any(self.expected_id(each) in live.cluster.subnet_ids for each in self.tier(Tier.PRIVATE))
         else:
             for_nodes = auto_mode.enabled and bool(auto_mode.node_pools) and not self.spec.existing
         return self.stable_subnets if for_nodes else self.tier(Tier.CONTROL_PLANE)
@@ -226,7 +233,8 @@ class NetworkPlan:
     def vpc_id(self) -> str | None:
         """The VPC's ID, where it exists and is known."""
         if self.spec.existing:
-            return self.spec.existing.vpc_id if isinstance(self.spec.existing.vpc_id, str) else None
+            given = self._context.account.resolved(self.spec.existing.vpc_id)
+            return given if isinstance(given, str) else None
         return self._context.live.vpc.id if self._context.live.vpc else None
 
     @cached_property

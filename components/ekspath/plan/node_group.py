@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from ekspath.account.facts import CustomImage, InstanceType
+from ekspath.account.facts import CustomImage, Image, InstanceType
+from ekspath.account.live_group import DeployedGroup
 from ekspath.catalog.images import DISKS, Accelerator, ImageFamily
 from ekspath.findings import KeyPath
 from ekspath.plan.addresses import Tier
@@ -13,6 +15,7 @@ from ekspath.plan.names import fit
 from ekspath.plan.network import NetworkPlan, SubnetPlan, Zone
 from ekspath.spec.node_group import Capacity, Kind, NodeGroupSpec, TaintSpec
 from ekspath.spec.rollout import RolloutPolicy
+from ekspath.spec.unknown import is_known
 from ekspath.spec.workloads import Preset
 
 GROUP_LABEL = "ekspath/group"
@@ -33,6 +36,15 @@ class GroupPlan:
     @property
     def name(self) -> str:
         return f"{self.key}-{self.only_zone.key}" if self.only_zone else self.key
+
+    @property
+    def component(self) -> str:
+        owner = self.context.owner
+        return self.name if owner.alone else f"{owner.groups}-{self.name}"
+
+    @cached_property
+    def deployed(self) -> DeployedGroup:
+        return self.context.live.groups.get(self.component) or DeployedGroup(self.name)
 
     def path(self, *keys: str | int) -> KeyPath:
         return ("nodeGroups", self.key, *keys)
@@ -70,7 +82,8 @@ class GroupPlan:
 
     @cached_property
     def type_names(self) -> list[str]:
-        return sorted(set(self.spec.instance_types))
+        """In the order of the file, which is EC2's priority for on-demand instances."""
+        return list(dict.fromkeys(self.spec.instance_types))
 
     @cached_property
     def types(self) -> list[InstanceType]:
@@ -80,6 +93,14 @@ class GroupPlan:
     def family(self) -> ImageFamily | None:
         """None for a custom image, and until the instance types are looked up."""
         return None if self.has_custom_image else self.context.account.image_family(self.spec.os, self.type_names)
+
+    def published(self, release: str | None) -> Image | None:
+        """One release of the group's image or, for None, the newest."""
+        return self.context.account.images.get((self.family.ami_type, self.version, release)) if self.family else None
+
+    @property
+    def range(self) -> tuple[int, int]:
+        return self.spec.size.min, self.spec.size.effective_max
 
     @property
     def type_in_template(self) -> bool:
@@ -99,6 +120,13 @@ class GroupPlan:
             for subnet in self.network.tier(Tier(self.spec.subnets.value))
             if not self._wanted_zones or subnet.zone is None or subnet.zone in possible
         ]
+
+    @cached_property
+    def subnet_ids(self) -> list[Any]:
+        """As the checks expect them. One Output can stand for a whole list."""
+        ids = self.context.account.resolved([self.network.expected_id(subnet) for subnet in self.subnets])
+        flat = [each for item in ids for each in (item if isinstance(item, list) else [item])]
+        return sorted(flat) if is_known(flat) else flat
 
     @cached_property
     def zones(self) -> list[Zone]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from ekspath.account.live import MADE
+from ekspath.account.live import NEW
 from ekspath.catalog.permissions.model import Statement
 from ekspath.catalog.permissions.statements import allow, allow_in_region
 from ekspath.plan.context import Context
@@ -12,6 +12,8 @@ from ekspath.plan.iam import RolePlan, attachments, service_trust
 from ekspath.spec.arns import last_part
 from ekspath.spec.node_group import Kind
 from ekspath.spec.node_role import NodeRoleSpec
+from ekspath.spec.unknown import is_known
+from ekspath.spec.values import Ref
 
 FARGATE, HYBRID, KARPENTER = "fargate", "hybrid", "karpenter"
 AUTO_MODE, AUTO_MODE_CUSTOM = "auto-mode", "auto-mode-custom"
@@ -53,9 +55,13 @@ class NodeRolePlan:
         return f"{self.key}.windows" if self.type is EntryType.WINDOWS else self.key
 
     @property
-    def mark(self) -> str:
-        """What a group records of its role. A different mark is a different role or instance profile."""
-        return f"{'given' if self.spec.is_given else MADE}/{self.key}/{self.type}"
+    def component(self) -> str:
+        owner = self.context.owner
+        return owner.roles.get(self.key, f"{owner.cluster}-{self.name}")
+
+    @property
+    def tag(self) -> str:
+        return f"{'given' if self.spec.is_given else 'made'}/{self.key}/{self.type}"
 
     @property
     def service(self) -> str:
@@ -70,9 +76,27 @@ class NodeRolePlan:
             return self.context.account.profiles.get(last_part(self.spec.instance_profile))
         return None
 
-    @property
-    def live_arn(self) -> str | None:
-        return self.given_arn or self.context.live.made_roles.get(self.mark)
+    @cached_property
+    def expected_arn(self) -> Ref:
+        """The ARN that the role will have after this run, as far as the checks can tell."""
+        account = self.context.account
+        arn, profile = account.resolved([self.spec.arn, self.spec.instance_profile])
+        if isinstance(profile, str):
+            return account.profiles.get(last_part(profile)) or NEW
+        holder = "ControlPlane" if self.key == AUTO_MODE else "NodeRole"
+        made: Ref = self.context.live.ids.get((holder, "Role", self.component), NEW)
+        return next((each for each in (arn, profile) if each is not None), made)
+
+    @cached_property
+    def expected_profile(self) -> Ref:
+        """The same for the name of its instance profile. One whose role is to change counts as a new one."""
+        profile: Ref | None = self.context.account.resolved(self.spec.instance_profile)
+        if profile is not None:
+            return last_part(profile) if isinstance(profile, str) else profile
+        made = self.context.live.ids.get(("NodeRole", "InstanceProfile", self.component), NEW)
+        if not is_known(self.expected_arn):
+            return self.expected_arn
+        return made if self.context.account.profiles.get(made, self.expected_arn) == self.expected_arn else NEW
 
     @property
     def makes_profile(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import pulumi
 import pulumi_aws as aws
@@ -11,45 +10,41 @@ import pulumi_aws as aws
 from ekspath.account.live import Tag
 from ekspath.plan.addons import AddonPlan
 from ekspath.resources import kubernetes
+from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import Component
 from ekspath.resources.iam import as_json
 from ekspath.resources.identity import service_account_role
-from ekspath.resources.secrets import hide_if_secret
 from ekspath.spec.workloads import IdentityMethod
-
-if TYPE_CHECKING:
-    from ekspath.resources.control_plane import ControlPlane
 
 
 def install(
-    prefix: str, addon: AddonPlan, plane: ControlPlane, parent: pulumi.Resource, after: Sequence[pulumi.Resource] = ()
+    prefix: str, addon: AddonPlan, plane: ClusterRef, parent: pulumi.Resource, after: Sequence[pulumi.Resource] = ()
 ) -> aws.eks.Addon:
     name, plan = f"{prefix}-{addon.name}", plane.plan
-    access: dict[str, Any] = {}
+    irsa_role = None
+    associations: list[aws.eks.AddonPodIdentityAssociationArgsDict] | None = None
     if identity := addon.identity:
         role = service_account_role(name, identity, plane, parent)
         after = [*after, *role.ready]
         if identity.method is IdentityMethod.IRSA:
-            access["service_account_role_arn"] = role.arn
+            irsa_role = role.arn
         else:
-            access["pod_identity_associations"] = [{"service_account": identity.service_account, "role_arn": role.arn}]
-    marks = {Tag.KUBERNETES.value: plan.cluster.version}
-    if addon.version:
-        marks[Tag.VERSION.value] = addon.version
-    # Always given, because leaving it out keeps the old values.
-    config = as_json(addon.config)
+            associations = [{"service_account": identity.service_account, "role_arn": role.arn}]
+    tags = {Tag.KUBERNETES.value: plan.cluster.version} | ({Tag.VERSION.value: addon.version} if addon.version else {})
     return aws.eks.Addon(
         name,
         cluster_name=plane.cluster.name,
         addon_name=addon.name,
         addon_version=addon.version,
-        configuration_values=hide_if_secret(config, plane.review.stack) if addon.spec.config else config,
+        # Always given, because leaving it out keeps the old values.
+        configuration_values=as_json(addon.config),
+        service_account_role_arn=irsa_role,
+        pod_identity_associations=associations,
         # The file is the source of truth, so it wins over edits made in the cluster.
         resolve_conflicts_on_create="OVERWRITE",
         resolve_conflicts_on_update="OVERWRITE",
-        tags=plan.tags(plan.owner.cluster, marks),
+        tags=plan.tags(plan.owner.cluster, tags),
         opts=pulumi.ResourceOptions(parent=parent, depends_on=after, delete_before_replace=True),
-        **access,
     )
 
 
@@ -59,11 +54,11 @@ class Addons(Component):
     def __init__(
         self,
         name: str,
-        control_plane: ControlPlane,
+        control_plane: ClusterRef,
         after: Sequence[pulumi.Resource],
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
-        super().__init__(name, control_plane.review, control_plane.plan.owner.cluster, opts)
+        super().__init__("Addons", name, control_plane.review, control_plane.plan.owner.cluster, opts)
         after = [*control_plane.addons.values(), *after]
         self.addons = {
             key: install(name, addon, control_plane, self, after)

@@ -6,8 +6,8 @@ import pulumi
 
 from ekspath.findings import Finding
 from ekspath.plan.access import aws_auth_data
+from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import Component
-from ekspath.resources.control_plane import ControlPlane
 from ekspath.resources.node_role import NodeRole
 from ekspath.resources.review import RefusedError
 
@@ -21,7 +21,7 @@ class AwsAuth(Component):
     def __init__(
         self,
         name: str,
-        control_plane: ControlPlane,
+        control_plane: ClusterRef,
         node_roles: Sequence[NodeRole] = (),
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
@@ -31,7 +31,7 @@ class AwsAuth(Component):
         if not plan.access.mode.has_aws_auth:
             message = "EKS does not read aws-auth in API mode."
             raise RefusedError([Finding("access-mode-mismatch", ("access", "mode"), message, "leave out AwsAuth.")])
-        super().__init__(name, control_plane.review, plan.owner.cluster, opts)
+        super().__init__("AwsAuth", name, control_plane.review, plan.owner.cluster, opts)
         mappings = [each for role in node_roles for each in role.mappings()] + list(plan.access.mappings())
         accounts = plan.cluster.access.aws_auth.accounts
         self.config_map = k8s.core.v1.ConfigMap(
@@ -46,6 +46,5 @@ class AwsAuth(Component):
                 depends_on=[role.entry for role in node_roles if role.entry],
             ),
         )
-        for role in node_roles:
-            role.ready, role.aws_auth = [*role.ready, self.config_map], self.config_map
+        control_plane.attached.aws_auth |= dict.fromkeys(node_roles, self.config_map)
         self.register_outputs({})

@@ -22,8 +22,8 @@ from ekspath.resources.karpenter import Karpenter
 from ekspath.resources.network import Network
 from ekspath.resources.node_group import NodeGroup
 from ekspath.resources.node_role import NodeRole
-from ekspath.resources.review import Review, lookups_for
-from ekspath.resources.secrets import hiding
+from ekspath.resources.review import Review
+from ekspath.resources.secrets import mark_secrets
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.stackfile.stack import Stack
 
@@ -45,16 +45,18 @@ class EksCluster(Component):
     ) -> None:
         stack = spec if isinstance(spec, Stack) else Stack(spec)
         stack = replace(stack, checks=[*stack.checks, *checks])
-        review = Review.of(stack, Owner(network=name, cluster=name, groups=name), lookups_for(opts))
-        if stack.secrets:
-            opts = pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(transformations=[hiding(stack.secrets)]))
-        super().__init__(name, review, name, opts)
+        review = Review(stack, Owner(network=name, cluster=name, groups=name), opts)
+        if any(stack.secrets.inputs.values()):
+            opts = pulumi.ResourceOptions.merge(
+                opts, pulumi.ResourceOptions(transformations=[mark_secrets(stack.secrets)])
+            )
+        super().__init__("EksCluster", name, review, name, opts)
         plan = self.plan
 
-        self.network = Network(name, review, self._child())
-        self.control_plane = plane = ControlPlane(name, review, self.network, self._child())
+        self.network = Network(name, plan.cluster.network, self._child())
+        self.control_plane = plane = ControlPlane(name, plan.cluster, self.network, self._child())
         self.node_roles = {
-            key: NodeRole(f"{name}-{role.name}", role, plane, self._child())
+            key: NodeRole(role.component, role.spec, plane, self._child())
             for key, role in plan.node_roles.items()
             if key != AUTO_MODE
         }
@@ -74,7 +76,7 @@ class EksCluster(Component):
         self.addons = Addons(name, plane, nodes, self._child())
 
         self.identities = {
-            key: WorkloadIdentity(f"{name}-{identity.name}", identity, plane, self._child())
+            key: WorkloadIdentity(f"{name}-{identity.name}", plan.cluster.identities[key], plane, self._child())
             for key, identity in plan.identities.items()
         }
         self.karpenter = (
@@ -99,19 +101,16 @@ class EksCluster(Component):
     def _core_data(self) -> "pulumi_eks.CoreDataArgs":
         from ekspath.resources.interop import core_data  # slow, and few programs need it
 
-        return core_data(self)
+        return core_data(self, self.control_plane, self.node_roles, self.aws_auth)
 
     def _node_groups(self) -> dict[str, NodeGroup]:
         grants = grant_disk_keys(self._prefix, self.plan, self.plan.definitions, self.control_plane, self)
         groups: dict[str, NodeGroup] = {}
         by_key: dict[str, list[pulumi.Resource]] = {}
-        for rollout in self.plan.rollouts_in_order():
-            group = rollout.group
+        for group in self.plan.groups_in_order():
             after = [*grants.get(group.key, ()), *(each for key in group.spec.rollout.after for each in by_key[key])]
             role = self.node_roles[group.spec.role_key]
-            made = NodeGroup(
-                f"{self._prefix}-{group.name}", rollout, self.control_plane, role, self._child(), after=after
-            )
+            made = NodeGroup(group.component, group.spec, self.control_plane, role, self._child(), after=after)
             groups[group.name] = made
             by_key.setdefault(group.key, []).append(made.group)
         return groups

@@ -10,10 +10,11 @@ from pulumi.runtime.config import get_config_secret_keys_env, is_config_secret
 from pulumi.runtime.sync_await import _sync_await
 
 from ekspath.findings import Finding, KeyPath, listed
+from ekspath.plan.secrets import Secrets
 from ekspath.spec.base import Reading, fold, is_stack_output
 from ekspath.spec.unknown import Unknown
 from ekspath.stackfile import Stack
-from ekspath.stackfile.passed import OtherFileError, as_typed, texts
+from ekspath.stackfile.passed import OtherFileError, as_typed, unwritten
 from ekspath.stackfile.project import Project, StackFile
 from ekspath.stackfile.reading import assemble, decoded, refused
 from ekspath.stackfile.settings import AWS_REGION, CHECKS, CLUSTER, DEFAULTS, OURS
@@ -28,20 +29,27 @@ def read_stack() -> Stack:
         return refused(file)
 
     values = _passed_values()
-    secrets: set[str] = set()
     try:
-        values = _with_file(values, file, secrets)
+        values = _with_file(values, file)
     except OtherFileError:
         file = None
     outputs = _StackOutputs()
     stack = assemble(values, Reading(project.directory if project else Path(), outputs.get), file)
     missing = [finding for key in (CLUSTER, DEFAULTS) for finding in outputs.findings(values.get(key))]
-    has_secrets = outputs.secrets or any(is_config_secret(key) or key in get_config_secret_keys_env() for key in OURS)
-    return replace(
-        stack,
-        findings=[*stack.findings, *map(stack.locate, missing)],
-        secrets=frozenset(secrets | outputs.secrets) if has_secrets else None,
-    )
+    findings = [*stack.findings, *map(stack.locate, missing)]
+    return replace(stack, findings=findings, secrets=_secrets(values, file, outputs))
+
+
+def _secrets(values: dict[str, object], file: StackFile | None, outputs: "_StackOutputs") -> Secrets:
+    secure: set[KeyPath] = set()
+    possible: set[KeyPath] = set()
+    for key in (CLUSTER, DEFAULTS):
+        secure.update(path for path, named in _stack_outputs(values.get(key)) if named in outputs.secret)
+        # Pulumi tells a program only which of its settings hold a secret somewhere.
+        if is_config_secret(key) or key in get_config_secret_keys_env():
+            for path, is_secure in unwritten(values.get(key), file.config.get(key) if file else None):
+                (secure if is_secure else possible).add(path)
+    return Secrets(frozenset(secure), frozenset(possible))
 
 
 def _passed_values() -> dict[str, object]:
@@ -55,19 +63,19 @@ def _passed_values() -> dict[str, object]:
     return values
 
 
-def _with_file(values: dict[str, object], file: StackFile | None, secrets: set[str]) -> dict[str, object]:
+def _with_file(values: dict[str, object], file: StackFile | None) -> dict[str, object]:
     if not file or not file.is_readable or (CLUSTER in values and CLUSTER not in file.config and not file.environments):
         raise OtherFileError
     # A setting that is one piece of text has nothing in it to mark.
     written = {key: file.config[key] for key in OURS if key in file.config and file.config[key].depth}
-    return values | {key: as_typed(values.get(key), node, secrets) for key, node in written.items()}
+    return values | {key: as_typed(values.get(key), node) for key, node in written.items()}
 
 
 class _StackOutputs:
     """Resolves `{stack, output}`. The checks need the values, so it waits for them, as a plain invoke does."""
 
     def __init__(self) -> None:
-        self.secrets: set[str] = set()
+        self.secret: set[tuple[str, str]] = set()
         self._references: dict[str, pulumi.StackReference] = {}
         self._missing: set[tuple[str, str]] = set()
 
@@ -76,22 +84,26 @@ class _StackOutputs:
             self._references[stack] = pulumi.StackReference(stack)
         details = _sync_await(self._references[stack].get_output_details(output))
         if details.secret_value is not None:
-            self.secrets.update(texts(details.secret_value))
+            self.secret.add((stack, output))
             return details.secret_value
         if details.value is None:
             self._missing.add((stack, output))
             return Unknown(f"output {output} of stack {stack}")
         return details.value
 
-    def findings(self, value: object, path: KeyPath = ()) -> Iterator[Finding]:
+    def findings(self, value: object) -> Iterator[Finding]:
         """A finding for each place in a setting that names an output which is not there."""
-        if isinstance(value, dict) and is_stack_output(value):
-            reference = {fold(key): str(item).strip() for key, item in value.items()}
-            stack, output = reference["stack"], reference["output"]
+        for path, (stack, output) in _stack_outputs(value):
             if (stack, output) in self._missing:
                 names = sorted(_sync_await(self._references[stack].outputs.future()) or ())
                 fix = f"use {listed(names, 'or')}." if names else f"run `pulumi up` on {stack} first."
                 yield Finding("output-missing", path, f"The stack {stack} has no output `{output}`.", fix)
-        elif isinstance(value, dict | list):
-            for place, item in value.items() if isinstance(value, dict) else enumerate(value):
-                yield from self.findings(item, (*path, place))
+
+
+def _stack_outputs(value: object, path: KeyPath = ()) -> Iterator[tuple[KeyPath, tuple[str, str]]]:
+    if isinstance(value, dict) and is_stack_output(value):
+        reference = {fold(key): str(item).strip() for key, item in value.items()}
+        yield path, (reference["stack"], reference["output"])
+    elif isinstance(value, dict | list):
+        for place, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _stack_outputs(item, (*path, place))

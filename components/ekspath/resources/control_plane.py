@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pulumi
 import pulumi_aws as aws
 
 from ekspath.account.credentials import TokenCommand
-from ekspath.account.live import MADE, Tag
+from ekspath.account.live import Tag
 from ekspath.catalog.permissions.statements import allow
 from ekspath.findings import KeyPath
 from ekspath.plan.addresses import Tier
-from ekspath.plan.control_plane import cluster_settings
 from ekspath.plan.iam import RolePlan
 from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
 from ekspath.plan.node_role import AUTO_MODE
 from ekspath.resources import kubernetes
 from ekspath.resources.access import grant_access
 from ekspath.resources.addons import install
+from ekspath.resources.cluster_args import cluster_args
+from ekspath.resources.cluster_ref import Attached
 from ekspath.resources.component import Component
 from ekspath.resources.iam import IamRole
 from ekspath.resources.network import Network
-from ekspath.resources.review import Review
 from ekspath.resources.security_group import ingress, sorted_ids
 from ekspath.spec.cluster import ControlPlaneSpec
 
@@ -42,15 +42,16 @@ class ControlPlane(Component):
     """
 
     def __init__(
-        self, name: str, spec: ControlPlaneSpec | Review, network: Network, opts: pulumi.ResourceOptions | None = None
+        self, name: str, spec: ControlPlaneSpec, network: Network, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        if isinstance(spec, ControlPlaneSpec):
+        review = network.review
+        if spec is not review.plan.cluster:
             given = {field: getattr(spec, field) for field in ControlPlaneSpec.model_fields}
-            spec = network.review.extended(given, _concerns, cluster=name)
-        super().__init__(name, spec, spec.plan.owner.cluster, opts)
+            review = review.extended(given, _concerns, opts, cluster=name)
+        super().__init__("ControlPlane", name, review, review.plan.owner.cluster, opts)
         plan, settings = self.plan, self.plan.cluster.control_plane
         self.network = network
-        self.autoscaling_role_arn: pulumi.Input[str] | None = None
+        self.attached = Attached()
 
         self.key = None if settings.kms_key_arn is not None else self._key()
         key_arn = self.key.arn if self.key else settings.kms_key_arn
@@ -67,7 +68,9 @@ class ControlPlane(Component):
         self.api_security_group = self._api_security_group()
         self.cluster = self._cluster(key_arn)
 
-        self.security_group_id = self.cluster.vpc_config.apply(lambda config: str(config.cluster_security_group_id))
+        # The same block has the public ranges, which may be secret.
+        vpc_config = pulumi.Output.unsecret(self.cluster.vpc_config)
+        self.security_group_id = vpc_config.apply(lambda config: str(config.cluster_security_group_id))
         self.service_cidr = self.cluster.kubernetes_network_config.apply(
             lambda config: str(config.service_ipv6_cidr if plan.network.is_ipv6 else config.service_ipv4_cidr)
         )
@@ -89,17 +92,17 @@ class ControlPlane(Component):
         }
         # A new entry takes some seconds to work. Waiting for the add-ons as well gives it those, at no cost.
         self.ready: list[pulumi.Resource] = [self.cluster, *self.access, *self.addons.values()]
-        eni_configs = kubernetes.eni_configs(name, self) if plan.network.has_pod_subnets else []
+        eni_configs = kubernetes.eni_configs(name, self, self) if plan.network.has_pod_subnets else []
         # Admins come before nodes. That also lets a preview sign in to Kubernetes while it goes through the groups.
         admins = [each for grant in plan.access.admins for each in granted.get(grant.path, ())]
         self.ready_for_nodes: list[pulumi.Resource] = [self.cluster, *admins, *self.addons.values(), *eni_configs]
         self.identity_provider = self._identity_provider()
-        self.register_outputs({"endpoint": self.cluster.endpoint})
+        self.register_outputs({"endpoint": self.cluster.endpoint, "creator": plan.access.creator})
 
     @cached_property
     def provider(self) -> k8s.Provider:
         """A Kubernetes provider for this cluster, signed in as the AWS provider's identity. Made on first use."""
-        return kubernetes.provider_for(self._prefix, self)
+        return kubernetes.provider_for(self._prefix, self, self._child(depends_on=self.ready))
 
     def _key(self) -> aws.kms.Key:
         return aws.kms.Key(
@@ -141,48 +144,48 @@ class ControlPlane(Component):
             opts=self._child(),
         )
 
-    def _cluster(self, key_arn: Any) -> aws.eks.Cluster:
-        plan, spec, settings = self.plan, self.plan.cluster, self.plan.cluster.control_plane
-        public = sorted(set(map(str, spec.endpoint.public_cidrs)))
-        roles = [each for role in (self.role, self.auto_mode_role) if role for each in role.ready]
-        marks = {
-            Tag.ROLE.value: MADE if self.role else settings.role_arn,
-            Tag.KEY.value: MADE if self.key else settings.kms_key_arn,
-        } | ({Tag.CREATOR.value: plan.access.creator} if plan.access.creator else {})
-        pools = plan.node_roles.get(AUTO_MODE)
-        role_arn: Any = self.role.arn if self.role else settings.role_arn
-        return aws.eks.Cluster(
-            self._prefix,
+    def _cluster(self, key_arn: pulumi.Input[str] | None) -> aws.eks.Cluster:
+        plan, settings = self.plan, self.plan.cluster.control_plane
+        role_arn, pools = self.role.arn if self.role else settings.role_arn, plan.node_roles.get(AUTO_MODE)
+        assert role_arn is not None
+        assert key_arn is not None
+        tags = {Tag.ROLE.value: "made" if self.role else role_arn, Tag.KEY.value: "made" if self.key else key_arn}
+        args = cluster_args(
+            plan,
             role_arn=role_arn,
-            vpc_config={
-                "subnet_ids": self.network.subnet_ids(plan.network.cluster_subnets),
-                "security_group_ids": sorted_ids([self.api_security_group.id, *settings.security_groups]),
-                "endpoint_private_access": True,
-                "endpoint_public_access": bool(public),
-                "public_access_cidrs": public or None,
-            },
-            encryption_config={"provider": {"key_arn": key_arn}, "resources": ["secrets"]},
-            tags=self._tags(marks),
-            opts=self._child(
-                # EKS can take hours to notice a range that its VPC gains later.
-                depends_on=[self.log_group, *roles, *self.network.subnets[Tier.PODS].values()],
-                protect=spec.deletion_protection,
-                # Both count only at creation, yet a difference in either would replace the cluster.
-                ignore_changes=["accessConfig.bootstrapClusterCreatorAdminPermissions", "bootstrapSelfManagedAddons"],
-            ),
-            **cluster_settings(plan, self.auto_mode_role.arn if self.auto_mode_role else pools and pools.spec.arn),
+            key_arn=key_arn,
+            auto_mode_role_arn=self.auto_mode_role.arn if self.auto_mode_role else pools.spec.arn if pools else None,
+            subnet_ids=self.network.subnet_ids(plan.network.cluster_subnets),
+            security_group_ids=sorted_ids([self.api_security_group.id, *settings.security_groups]),
+            tags=self._tags(tags | ({Tag.CREATOR.value: plan.access.creator} if plan.access.creator else {})),
         )
+        roles = [each for role in (self.role, self.auto_mode_role) if role for each in role.ready]
+        opts = self._child(
+            # EKS can take hours to notice a range that its VPC gains later.
+            depends_on=[self.log_group, *roles, *self.network.subnets[Tier.PODS].values()],
+            protect=plan.cluster.deletion_protection,
+            # Both count only at creation, yet a difference in either would replace the cluster.
+            ignore_changes=["accessConfig.bootstrapClusterCreatorAdminPermissions", "bootstrapSelfManagedAddons"],
+        )
+        return aws.eks.Cluster(self._prefix, args, opts)
 
     def _identity_provider(self) -> aws.eks.IdentityProviderConfig | None:
         oidc = self.plan.cluster.access.oidc
         if oidc is None:
             return None
-        settings: Any = {key: value for key, value in vars(oidc).items() if value}
-        settings["identity_provider_config_name"] = "oidc"
         return aws.eks.IdentityProviderConfig(
             self._prefix,
             cluster_name=self.cluster.name,
-            oidc=settings,
+            oidc=aws.eks.IdentityProviderConfigOidcArgs(
+                identity_provider_config_name="oidc",
+                issuer_url=oidc.issuer_url,
+                client_id=oidc.client_id,
+                username_claim=oidc.username_claim,
+                username_prefix=oidc.username_prefix,
+                groups_claim=oidc.groups_claim,
+                groups_prefix=oidc.groups_prefix,
+                required_claims=oidc.required_claims or None,
+            ),
             tags=self._tags(),
             # A cluster has one at most.
             opts=self._child(depends_on=self.ready, delete_before_replace=True),

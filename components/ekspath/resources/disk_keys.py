@@ -6,11 +6,10 @@ import pulumi
 import pulumi_aws as aws
 
 from ekspath.account.facts import AUTOSCALING_ROLE
-from ekspath.account.live import Tag
 from ekspath.plan.cluster import Plan
 from ekspath.plan.names import digest, fit
 from ekspath.plan.node_group import GroupPlan
-from ekspath.resources.control_plane import ControlPlane
+from ekspath.resources.cluster_ref import ClusterRef
 
 _OPERATIONS = [
     "CreateGrant",
@@ -25,7 +24,7 @@ _OPERATIONS = [
 
 
 def grant_disk_keys(
-    name: str, plan: Plan, groups: Iterable[GroupPlan], plane: ControlPlane, parent: pulumi.Resource
+    name: str, plan: Plan, groups: Iterable[GroupPlan], plane: ClusterRef, parent: pulumi.Resource
 ) -> dict[str, list[pulumi.Resource]]:
     """A grant on each key, which works whatever the key's policy is. Returns those that each group waits for."""
     keys = {
@@ -39,15 +38,15 @@ def grant_disk_keys(
     distinct = {label: arn for own in keys.values() for label, arn in own.items()}
     if not distinct:
         return {}
-    if plane.autoscaling_role_arn is None:  # Groups that are used alone share it.
-        plane.autoscaling_role_arn = _autoscaling_role(name, plan, parent)
+    if plane.attached.autoscaling_role_arn is None:  # Groups that are used alone share it.
+        plane.attached.autoscaling_role_arn = _autoscaling_role(name, plan, parent)
     grants = {
         label: aws.kms.Grant(
             f"{name}-{label}",
             # KMS takes equal grants of one name for the same grant, and another cluster must not revoke ours.
             name=fit(f"{plan.cluster.name}-{name}-{label}", 256),
             key_id=arn,
-            grantee_principal=plane.autoscaling_role_arn,
+            grantee_principal=plane.attached.autoscaling_role_arn,
             operations=_OPERATIONS,
             opts=pulumi.ResourceOptions(parent=parent),
         )
@@ -58,13 +57,10 @@ def grant_disk_keys(
 
 def _autoscaling_role(name: str, plan: Plan, parent: pulumi.Resource) -> pulumi.Input[str]:
     """An account has this role only once it has had an Auto Scaling group, and a grant needs it sooner."""
-    found, tags = plan.account.roles.get(AUTOSCALING_ROLE), plan.tags(plan.owner.cluster)
-    if found and any(found.tags.get(mark) != tags[mark] for mark in (Tag.STACK, Tag.COMPONENT)):
+    found, name = plan.account.roles.get(AUTOSCALING_ROLE), f"{name}-autoscaling"
+    if found and not any(key[1:] == ("ServiceLinkedRole", name) for key in plan.live.ids):
         return found.arn
     # Every Auto Scaling group in the account comes to use it, so it outlives the stack.
-    opts = pulumi.ResourceOptions(parent=parent, retain_on_delete=True)
-    if found:
-        # An earlier life of this stack may have left it, so it is imported in case it is not in the state.
-        opts = opts.merge(pulumi.ResourceOptions(import_=found.arn, ignore_changes=["tags"]))
+    opts = pulumi.ResourceOptions(parent=parent, retain_on_delete=True, ignore_changes=["tags"])
     service = plan.partition.principal("autoscaling")
-    return aws.iam.ServiceLinkedRole(f"{name}-autoscaling", aws_service_name=service, tags=tags, opts=opts).arn
+    return aws.iam.ServiceLinkedRole(name, aws_service_name=service, tags=plan.tags(plan.owner.cluster), opts=opts).arn

@@ -5,14 +5,16 @@ from __future__ import annotations
 import pulumi
 import pulumi_aws as aws
 
-from ekspath.resources.control_plane import ControlPlane
+from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.node_role import NodeRole
 
 
 def fargate_profiles(
-    name: str, plane: ControlPlane, role: NodeRole, parent: pulumi.Resource
+    name: str, plane: ClusterRef, role: NodeRole, parent: pulumi.Resource
 ) -> dict[str, aws.eks.FargateProfile]:
     plan, subnets = plane.plan, plane.plan.network.stable_subnets
+    aws_auth = plane.attached.aws_auth.get(role)
+    first = [*role.ready, *([aws_auth] if aws_auth else []), *plane.network.egress_routes(subnets)]
     # A profile cannot change. With no fixed name, its replacement is there before its pods are evicted.
     return {
         key: aws.eks.FargateProfile(
@@ -26,7 +28,7 @@ def fargate_profiles(
                 for selector in sorted(profile.selectors, key=lambda each: (each.namespace, str(each.labels)))
             ],
             tags=plan.tags(plan.owner.cluster),
-            opts=pulumi.ResourceOptions(parent=parent, depends_on=[*role.ready, *plane.network.egress_routes(subnets)]),
+            opts=pulumi.ResourceOptions(parent=parent, depends_on=first),
         )
         for key, profile in plan.cluster.fargate_profiles.items()
     }

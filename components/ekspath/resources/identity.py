@@ -1,21 +1,20 @@
 """IAM roles for service accounts."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
 from ekspath.plan.iam import RolePlan
 from ekspath.plan.workloads import IdentityPlan
+from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import Component
 from ekspath.resources.iam import IamRole
+from ekspath.resources.review import Review
 from ekspath.spec.workloads import IdentityMethod, IdentitySpec, Preset
 
-if TYPE_CHECKING:
-    from ekspath.resources.control_plane import ControlPlane
 
-
-def service_account_role(name: str, identity: IdentityPlan, plane: "ControlPlane", parent: pulumi.Resource) -> IamRole:
+def service_account_role(name: str, identity: IdentityPlan, plane: ClusterRef, parent: pulumi.Resource) -> IamRole:
     irsa = identity.method is IdentityMethod.IRSA
     trust: Any = plane.oidc_provider.arn.apply(identity.irsa_trust) if irsa else identity.pod_identity_trust()
     plan, role = plane.plan, RolePlan(trust, identity.policies, identity.statements)
@@ -28,40 +27,46 @@ class WorkloadIdentity(Component):
     def __init__(
         self,
         name: str,
-        spec: IdentitySpec | IdentityPlan,
-        control_plane: "ControlPlane",
+        spec: IdentitySpec,
+        control_plane: ClusterRef,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
-        review = control_plane.review
-        if isinstance(spec, IdentitySpec):
-            identities = review.plan.cluster.identities | {name: spec}
-            review = review.extended({"identities": identities}, lambda path: path[:2] == ("identities", name))
-            spec = review.plan.identities[name]
-        super().__init__(name, review, review.plan.owner.cluster, opts)
-        role = service_account_role(name, spec, control_plane, self)
+        review, identity = self._reviewed(name, spec, control_plane, opts)
+        super().__init__("WorkloadIdentity", name, review, review.plan.owner.cluster, opts)
+        role = service_account_role(name, identity, control_plane, self)
         self.role = role.role
         self.association = None
-        if spec.method is IdentityMethod.POD_IDENTITY:
+        if identity.method is IdentityMethod.POD_IDENTITY:
             self.association = aws.eks.PodIdentityAssociation(
                 name,
                 cluster_name=control_plane.cluster.name,
-                namespace=spec.namespace,
-                service_account=spec.service_account,
+                namespace=identity.namespace,
+                service_account=identity.service_account,
                 role_arn=role.arn,
                 tags=self._tags(),
                 opts=self._child(depends_on=role.ready),
             )
         annotations = {} if self.association else {"eks.amazonaws.com/role-arn": role.arn}
         self.chart_values: dict[str, Any] = {
-            "namespace": spec.namespace,
+            "namespace": identity.namespace,
             "roleArn": role.arn,
-            "serviceAccount": {"name": spec.service_account, "annotations": annotations},
+            "serviceAccount": {"name": identity.service_account, "annotations": annotations},
         }
-        self.chart_values |= _preset_values(spec, control_plane, self.chart_values["serviceAccount"])
+        self.chart_values |= _preset_values(identity, control_plane, self.chart_values["serviceAccount"])
         self.register_outputs({"roleArn": role.arn})
 
+    def _reviewed(
+        self, name: str, spec: IdentitySpec, cluster: ClusterRef, opts: pulumi.ResourceOptions | None
+    ) -> tuple[Review, IdentityPlan]:
+        review, given = cluster.review, cluster.plan.cluster.identities
+        key = next((key for key in given if given[key] is spec), None)
+        if key is None:
+            key, path = name, ("identities", name)
+            review = review.extended({"identities": given | {name: spec}}, lambda found: found[:2] == path, opts)
+        return review, review.plan.identities[key]
 
-def _preset_values(identity: IdentityPlan, plane: "ControlPlane", account: object) -> dict[str, Any]:
+
+def _preset_values(identity: IdentityPlan, plane: ClusterRef, account: object) -> dict[str, Any]:
     """What these controllers would otherwise ask instance metadata, which pods cannot reach."""
     name, region = plane.plan.cluster.name, plane.plan.region
     match identity.preset:

@@ -11,20 +11,36 @@ import pulumi_aws as aws
 from ekspath.catalog.permissions.karpenter import EVENTS
 from ekspath.plan.iam import document
 from ekspath.plan.names import QUEUE_PREFIX_LIMIT, ROLE_PREFIX_LIMIT, prefix
+from ekspath.plan.workloads import IdentityPlan
+from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import Component
-from ekspath.resources.control_plane import ControlPlane
 from ekspath.resources.iam import as_json
 from ekspath.resources.identity import WorkloadIdentity
 from ekspath.resources.network import DISCOVERY_TAG
 from ekspath.resources.node_role import NodeRole
+from ekspath.resources.review import Review
 from ekspath.spec.arns import last_part
+from ekspath.spec.workloads import IdentitySpec
+
+
+class _Controller(WorkloadIdentity):
+    """Its policy names the queue and the nodes' role, so no spec describes it."""
+
+    def __init__(self, name: str, identity: IdentityPlan, plane: ClusterRef, opts: pulumi.ResourceOptions) -> None:
+        self._identity = identity
+        super().__init__(name, IdentitySpec(), plane, opts)
+
+    def _reviewed(
+        self, name: str, spec: IdentitySpec, cluster: ClusterRef, opts: object
+    ) -> tuple[Review, IdentityPlan]:
+        return cluster.review, self._identity
 
 
 class Karpenter(Component):
     """The controller's role, the interruption queue with its rules, and the discovery tag of the security group."""
 
-    def __init__(self, name: str, plane: ControlPlane, node_role: NodeRole, opts: pulumi.ResourceOptions) -> None:
-        super().__init__(name, plane.review, plane.plan.owner.cluster, opts)
+    def __init__(self, name: str, plane: ClusterRef, node_role: NodeRole, opts: pulumi.ResourceOptions) -> None:
+        super().__init__("Karpenter", name, plane.review, plane.plan.owner.cluster, opts)
         plan, cluster_name = self.plan, self.plan.cluster.name
         self.queue = aws.sqs.Queue(
             name,
@@ -47,9 +63,8 @@ class Karpenter(Component):
         aws.ec2.Tag(
             name, resource_id=plane.security_group_id, key=DISCOVERY_TAG, value=cluster_name, opts=self._child()
         )
-        self.controller = WorkloadIdentity(
-            name, plan.karpenter_identity(node_role.arn, self.queue.arn), plane, self._child()
-        )
+        identity = plan.karpenter_identity(node_role.arn, self.queue.arn)
+        self.controller = _Controller(name, identity, plane, self._child())
         settings = {
             "clusterName": cluster_name,
             "clusterEndpoint": plane.cluster.endpoint,

@@ -9,16 +9,15 @@ from ekspath.account.credentials import TokenCommand
 from ekspath.catalog.addons import EBS_CSI
 from ekspath.plan.addresses import Tier
 from ekspath.plan.kubeconfig import kubeconfig
+from ekspath.resources.cluster_ref import ClusterRef
 
 if TYPE_CHECKING:
     import pulumi_kubernetes as k8s
 
-    from ekspath.resources.control_plane import ControlPlane
-
 # pulumi_kubernetes takes over half a second to import, so each function does that only when it is called.
 
 
-def kubeconfig_for(plane: "ControlPlane", token: TokenCommand) -> pulumi.Output[str]:
+def kubeconfig_for(plane: ClusterRef, token: TokenCommand) -> pulumi.Output[str]:
     cluster, plan = plane.cluster, plane.plan
     text = pulumi.Output.all(cluster.endpoint, cluster.certificate_authority.data).apply(
         lambda known: json.dumps(
@@ -28,7 +27,7 @@ def kubeconfig_for(plane: "ControlPlane", token: TokenCommand) -> pulumi.Output[
     return pulumi.Output.secret(text) if token.holds_secret else text
 
 
-def provider_for(name: str, plane: "ControlPlane") -> "k8s.Provider":
+def provider_for(name: str, plane: ClusterRef, opts: pulumi.ResourceOptions) -> "k8s.Provider":
     import pulumi_kubernetes as k8s
 
     return k8s.Provider(
@@ -40,16 +39,16 @@ def provider_for(name: str, plane: "ControlPlane") -> "k8s.Provider":
         # EKS may have made aws-auth already, and replacing it would lock everyone out in between.
         upsert_existing_objects=True,
         enable_config_map_mutable=True,
-        opts=pulumi.ResourceOptions(parent=plane, depends_on=plane.ready),
+        opts=opts,
     )
 
 
-def in_cluster(plane: "ControlPlane", parent: pulumi.Resource) -> pulumi.ResourceOptions:
+def in_cluster(plane: ClusterRef, parent: pulumi.Resource) -> pulumi.ResourceOptions:
     """Options for an object that goes with its cluster, so that a destroy needs no API server."""
     return pulumi.ResourceOptions(parent=parent, provider=plane.provider, deleted_with=plane.cluster)
 
 
-def eni_configs(name: str, plane: "ControlPlane") -> list[pulumi.Resource]:
+def eni_configs(name: str, plane: ClusterRef, parent: pulumi.Resource) -> list[pulumi.Resource]:
     """Tell the CNI each zone's pod subnet. It picks the object that is named after its node's zone."""
     import pulumi_kubernetes as k8s
 
@@ -60,14 +59,14 @@ def eni_configs(name: str, plane: "ControlPlane") -> list[pulumi.Resource]:
             kind="ENIConfig",
             metadata={"name": str(subnet.zone)},
             spec={"subnet": plane.network.subnet_ids([subnet])[0], "securityGroups": [plane.security_group_id]},
-            opts=in_cluster(plane, plane),
+            opts=in_cluster(plane, parent),
         )
         for subnet in plane.plan.network.tier(Tier.PODS)
         if subnet.zone
     ]
 
 
-def default_storage_class(name: str, plane: "ControlPlane", parent: pulumi.Resource) -> "k8s.storage.v1.StorageClass":
+def default_storage_class(name: str, plane: ClusterRef, parent: pulumi.Resource) -> "k8s.storage.v1.StorageClass":
     import pulumi_kubernetes as k8s
 
     return k8s.storage.v1.StorageClass(

@@ -1,118 +1,186 @@
-"""A group's launch template, with the security group and the placement group that it names."""
+"""A group's launch template, and the record of what its versions were made from."""
 
 from __future__ import annotations
 
 import base64
-from typing import Any, cast
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
+from ekspath.account.live import Tag
+from ekspath.account.live_group import TemplateVersion
+from ekspath.plan import fingerprint
+from ekspath.plan.change import GroupChange
+from ekspath.plan.group_kinds import kind_of
+from ekspath.plan.launch_template import Volume, Wiring, bootstrap, volumes
 from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
-from ekspath.plan.node_group import GroupPlan
-from ekspath.plan.rollout import Rollout
-from ekspath.plan.user_data import Bootstrap, ClusterDetails, render
-from ekspath.resources.control_plane import ControlPlane
-from ekspath.resources.node_role import NodeRole
-from ekspath.resources.secrets import hide_if_secret
-from ekspath.resources.security_group import ingress, sorted_ids
-from ekspath.spec.ingress import Protocol
-from ekspath.spec.unknown import is_known
+from ekspath.plan.user_data import ClusterDetails, render
+from ekspath.resources.cluster_ref import ClusterRef
+from ekspath.resources.component import when_known
+from ekspath.resources.security_group import sorted_ids
+from ekspath.spec.node_group import Capacity
 
 _TAGGED = ("instance", "network-interface", "volume")
+# These change with no edit that calls for a roll, so a running group gets them with its next one.
+_HELD = ["description", "tagSpecifications", "metadataOptions.instanceMetadataTags"]
 
 
-def security_group(
-    name: str, group: GroupPlan, plane: ControlPlane, tags: dict[str, Any], parent: pulumi.Resource
-) -> aws.ec2.SecurityGroup:
-    spec = group.spec
-    rules = []
-    for key, rule in spec.ingress.items():
-        protocol = "-1" if rule.protocol is Protocol.ALL else rule.protocol.value
-        rules.append(ingress(key, protocol, rule.ports, rule.cidrs, rule.security_groups))
-    if spec.ssh:
-        port = spec.os.login_port
-        rules.append(ingress("Remote login", "tcp", (port, port), spec.ssh.cidrs))
-    # EFA traffic is not IP, so only a rule that names the group itself admits it, in either direction.
-    itself = {"description": "EFA", "protocol": "-1", "from_port": 0, "to_port": 0, "self": True}
-    fabric: list[Any] = [itself] if spec.efa else []
-    return aws.ec2.SecurityGroup(
-        name,
-        name_prefix=prefix("eks", group.context.cluster.name, group.name, limit=LONG_PREFIX_LIMIT),
-        description="Rules of one EKS node group",
-        vpc_id=plane.network.vpc_id,
-        ingress=rules + fabric,
-        egress=fabric,
-        tags=tags,
-        opts=pulumi.ResourceOptions(parent=parent),
-    )
+class GroupTemplate:
+    """`version` is the one that the group is to run, and `versions` is the record for the next run."""
 
-
-def launch_template(
-    name: str,
-    rollout: Rollout,
-    plane: ControlPlane,
-    role: NodeRole,
-    own_group: aws.ec2.SecurityGroup | None,
-    placement: aws.ec2.PlacementGroup | None,
-    tags: dict[str, Any],
-    parent: pulumi.Resource,
-) -> aws.ec2.LaunchTemplate:
-    group, settings = rollout.group, dict(rollout.settings)
-    # Once a template names any security group, EKS stops adding the cluster's.
-    extra = [*group.spec.security_groups, *([own_group.id] if own_group else [])]
-    groups = sorted_ids([plane.security_group_id, *extra]) if extra else [plane.security_group_id]
-    if group.efa_interfaces:
-        settings["network_interfaces"] = [
-            {
-                "network_card_index": card,
-                "device_index": min(card, 1),
-                # Only the first needs addresses, and they are scarce.
-                "interface_type": "efa-only" if card else "efa",
-                "security_groups": groups,
-                "delete_on_termination": "true",
-            }
-            for card in range(group.efa_interfaces)
-        ]
-    else:
-        settings["vpc_security_group_ids"] = groups
-    if placement:
-        settings["placement"] = {"group_name": placement.name}
-    if not group.is_managed:
-        settings["iam_instance_profile"] = {"name": role.profile_name}
-    kept = ["tagSpecifications"] if rollout.keeps_instance_tags else []
-    return aws.ec2.LaunchTemplate(
-        name,
-        name_prefix=prefix(group.context.cluster.name, group.name, limit=LONG_PREFIX_LIMIT - 3),
-        update_default_version=True,
-        user_data=_user_data(rollout, plane),
-        tag_specifications=[{"resource_type": kind, "tags": rollout.instance_tags} for kind in _TAGGED],
-        tags=tags,
-        opts=pulumi.ResourceOptions(parent=parent, ignore_changes=kept),
-        **settings,
-    )
-
-
-def _user_data(rollout: Rollout, plane: ControlPlane) -> pulumi.Output[Any]:
-    details = None
-    if rollout.group.bootstraps_itself:
-        details = ClusterDetails(
-            name=plane.plan.cluster.name,
-            endpoint=plane.cluster.endpoint,
-            certificate=plane.cluster.certificate_authority.data,
-            service_cidr=plane.service_cidr,
+    def __init__(
+        self,
+        name: str,
+        change: GroupChange,
+        cluster: ClusterRef,
+        profile_name: pulumi.Input[str] | None,
+        own_group: aws.ec2.SecurityGroup | None,
+        placement: aws.ec2.PlacementGroup | None,
+        tags: dict[str, Any],
+        parent: pulumi.Resource,
+    ) -> None:
+        self._change, self._cluster = change, cluster
+        group, spec, kind = change.group, change.group.spec, kind_of(change.group, change.role)
+        # AWS can give a cluster a new CA, which the state learns of only in a refresh.
+        live = cluster.plan.live.cluster
+        certificate = live.certificate if live else cluster.cluster.certificate_authority.data
+        wiring = kind.wiring(certificate, own_group and own_group.id, profile_name)
+        image_id = kind.image_id(change.image)
+        made = when_known([fingerprint.content(group, image_id), wiring], self._made_from)
+        # Once a template names any security group, EKS stops adding the cluster's.
+        extra = [*spec.security_groups, *([own_group.id] if own_group else [])]
+        groups = sorted_ids([cluster.security_group_id, *extra]) if extra else [cluster.security_group_id]
+        self.resource = aws.ec2.LaunchTemplate(
+            name,
+            name_prefix=prefix(group.context.cluster.name, group.name, limit=LONG_PREFIX_LIMIT - 3),
+            description=when_known(made, lambda known: TemplateVersion(**known).description),
+            update_default_version=True,
+            image_id=image_id,
+            instance_type=group.type_names[0] if group.type_in_template else None,
+            user_data=self._user_data(wiring),
+            block_device_mappings=[_device(volume) for volume in volumes(group)],
+            metadata_options=aws.ec2.LaunchTemplateMetadataOptionsArgs(
+                http_endpoint="enabled",
+                http_tokens="required",
+                http_put_response_hop_limit=spec.imds_hop_limit,
+                http_protocol_ipv6="enabled" if group.network.is_ipv6 else None,
+                # An account's default can turn it on, and EC2 then launches nothing that has `/` in a tag's key.
+                instance_metadata_tags="disabled",
+            ),
+            vpc_security_group_ids=None if group.efa_interfaces else groups,
+            network_interfaces=[_efa_interface(card, groups) for card in range(group.efa_interfaces)] or None,
+            placement={"group_name": placement.name} if placement else None,
+            iam_instance_profile=None if wiring.instance_profile is None else {"name": wiring.instance_profile},
+            key_name=spec.ssh.key_name if spec.ssh else None,
+            credit_specification={"cpu_credits": spec.cpu_credits.value} if spec.cpu_credits else None,
+            monitoring={"enabled": True} if spec.detailed_monitoring else None,
+            capacity_reservation_specification=None
+            if spec.capacity_reservation is None
+            else {"capacity_reservation_target": {"capacity_reservation_id": spec.capacity_reservation}},
+            instance_market_options={"market_type": "capacity-block"}
+            if spec.capacity is Capacity.CAPACITY_BLOCK
+            else None,
+            tag_specifications=[{"resource_type": each, "tags": self._instance_tags()} for each in _TAGGED],
+            tags=tags,
+            opts=pulumi.ResourceOptions(
+                parent=parent,
+                ignore_changes=self._held(),
+                replace_on_changes=["*"] if change.deployed.template_is_gone else None,
+            ),
         )
-    node = rollout.bootstrap
-    # Pulumi is slow to look through a value for Outputs, so it gets only the parts that can have any.
-    parts = {key: value for key, value in node.items() if not is_known(value)}
+        template, stays = self.resource, change.live and change.stays_on and not change.follows_template
+        # A number, because `$Latest` reads back as one and so always differs.
+        self.version: pulumi.Input[str] = (
+            change.live.launch.template_version if change.live and stays else template.latest_version.apply(self._next)
+        )
+        self.versions = when_known([template.id, template.latest_version, template.description, made], self._record)
 
-    def encode(known: list[Any]) -> str | None:
-        whole = cast(Bootstrap, {**node, **(known[0] or {})})
-        return base64.b64encode(render(whole, known[1]).encode()).decode() or None
+    def _held(self) -> list[str]:
+        change = self._change
+        # A group that follows its template must not follow a new rendering of the same user data.
+        user_data = ["userData"] if change.follows_template and change.has_record else []
+        return [*_HELD, *user_data] if change.holds_template else []
 
-    text = pulumi.Output.all(parts or None, details).apply(encode)
-    spec = rollout.group.spec
-    from_user = (
-        spec.pre_bootstrap is not None or spec.settings or spec.kubelet_args or spec.kubelet_config or spec.labels
+    def _next(self, latest: float) -> str:
+        change = self._change
+        untouched = change.follows_template and str(int(latest)) == change.deployed.latest_version
+        return change.live.launch.template_version if change.live and untouched else str(int(latest))
+
+    def _made_from(self, known: list[Any]) -> dict[str, Any]:
+        group, image, wiring = self._change.group, self._change.image, Wiring(*known[1])
+        made = TemplateVersion(
+            fingerprint.fingerprint(known[0], wiring),
+            profile=wiring.instance_profile or "",
+            placed=group.has_placement_group,
+            windows=group.spec.os.is_windows,
+        )
+        if image and group.family and group.bootstraps_itself:
+            family = group.family.ami_type
+            made = made._replace(ami_type=family, version=group.version, release=image.release, image_id=image.id)
+        return made._asdict()
+
+    def _record(self, known: list[Any]) -> dict[str, Any]:
+        """The versions that groups run, and the latest. With `--target`, that one may not be what was asked for."""
+        change, deployed, made = self._change, self._change.deployed, TemplateVersion(**known[3])
+        latest = f"{known[0]}/{int(known[1])}"
+        in_use = {latest, *(group.launch.template for group in deployed.groups)}
+        versions = {key: deployed.versions[key] for key in in_use & deployed.versions.keys()}
+        if change.live and change.stays_on:
+            # A group that is to follow a new version no longer runs what is asked for.
+            left_behind = change.follows_template and latest != deployed.latest
+            versions[change.live.launch.template] = (
+                change.stays_on._replace(fingerprint="") if left_behind else change.stays_on
+            )
+        if change.stays_on and change.holds_template:
+            versions[latest] = change.stays_on
+        elif known[2] == made.description:
+            versions[latest] = made
+        return {key: versions[key]._asdict() for key in sorted(versions)}
+
+    def _instance_tags(self) -> dict[str, str]:
+        """Until the template has today's, the Auto Scaling group gives them to new instances."""
+        change, group, plan = self._change, self._change.group, self._cluster.plan
+        tags = {"Name": f"{plan.cluster.name}-{group.name}"} | plan.tags(group.context.owner.groups, group.spec.tags)
+        if group.family and group.bootstraps_itself:
+            tags[Tag.KUBERNETES.value] = group.version
+        if change.retries:
+            tags[Tag.RETRY_OF.value] = change.deployed.latest
+        return tags
+
+    def _user_data(self, wiring: Wiring) -> pulumi.Input[Any]:
+        cluster, group, details = self._cluster, self._change.group, None
+        if group.bootstraps_itself:
+            details = ClusterDetails(
+                name=cluster.plan.cluster.name,
+                endpoint=cluster.cluster.endpoint,
+                certificate=wiring.certificate,
+                service_cidr=cluster.service_cidr,
+            )
+        return when_known(
+            [bootstrap(group), details], lambda known: base64.b64encode(render(*known).encode()).decode() or None
+        )
+
+
+def _device(volume: Volume) -> aws.ec2.LaunchTemplateBlockDeviceMappingArgs:
+    ebs = aws.ec2.LaunchTemplateBlockDeviceMappingEbsArgs(
+        volume_type=volume.type,
+        volume_size=volume.size,
+        iops=volume.iops,
+        throughput=volume.throughput,
+        encrypted="true",
+        kms_key_id=volume.key_arn,
+        delete_on_termination="true",
     )
-    return hide_if_secret(text, plane.review.stack) if from_user else text
+    return aws.ec2.LaunchTemplateBlockDeviceMappingArgs(device_name=volume.device, ebs=ebs)
+
+
+def _efa_interface(card: int, groups: Any) -> aws.ec2.LaunchTemplateNetworkInterfaceArgsDict:
+    return {
+        "network_card_index": card,
+        "device_index": min(card, 1),
+        # Only the first needs addresses, and they are scarce.
+        "interface_type": "efa-only" if card else "efa",
+        "security_groups": groups,
+        "delete_on_termination": "true",
+    }

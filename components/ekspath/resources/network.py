@@ -14,7 +14,7 @@ from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
 from ekspath.plan.network import SubnetPlan, Zone
 from ekspath.resources.component import Component
 from ekspath.resources.flow_logs import flow_logs
-from ekspath.resources.review import Review, lookups_for
+from ekspath.resources.review import Review
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.network import NetworkSpec
 from ekspath.stackfile.stack import Stack
@@ -37,19 +37,22 @@ class Network(Component):
     def __init__(
         self,
         name: str,
-        spec: NetworkSpec | Review,
+        spec: NetworkSpec,
         opts: pulumi.ResourceOptions | None = None,
         *,
         cluster_name: str | None = None,
         tags: Mapping[str, str] | None = None,
         deletion_protection: bool = True,
     ) -> None:
-        if isinstance(spec, NetworkSpec):
+        parent = opts.parent if opts else None
+        if isinstance(parent, Component) and parent.plan.cluster.network is spec:
+            review = parent.review
+        else:
             given = {"name": cluster_name or name, "tags": tags, "deletionProtection": deletion_protection}
             # Nothing in a network depends on the version.
             stack = Stack(ClusterSpec.model_validate(given | {"version": "1.99", "network": spec}))
-            spec = Review.of(stack, Owner(network=name), lookups_for(opts), lambda path: path[0] in ("network", "tags"))
-        super().__init__(name, spec, spec.plan.owner.network, opts)
+            review = Review(stack, Owner(network=name, alone=True), opts, lambda path: path[0] in ("network", "tags"))
+        super().__init__("Network", name, review, review.plan.owner.network, opts)
         self.vpc: aws.ec2.Vpc | None = None
         self.subnets: dict[Tier, dict[str, aws.ec2.Subnet]] = {tier: {} for tier in Tier}
         self.route_tables: dict[str, aws.ec2.RouteTable] = {}
@@ -119,18 +122,15 @@ class Network(Component):
                 availability_zone=zone.name,
                 availability_zone_id=None if zone.name else zone.id,
                 cidr_block=str(subnet.cidr),
+                ipv6_cidr_block=self._ipv6_range(vpc, tier, zone) if network.is_ipv6 else None,
+                assign_ipv6_address_on_creation=network.is_ipv6 or None,
                 map_public_ip_on_launch=tier is Tier.PUBLIC and network.public_ips,
                 tags=self._tags(tags, name=f"{tier}-{zone}"),
                 opts=self._child(),
-                **self._ipv6(vpc, tier, zone),
             )
 
-    def _ipv6(self, vpc: aws.ec2.Vpc, tier: Tier, zone: Zone) -> dict[str, Any]:
-        if not self.plan.network.is_ipv6:
-            return {}
-        number = self.plan.network.zone_numbers[zone]
-        cidr = vpc.ipv6_cidr_block.apply(lambda block: ipv6_range(block, tier, number))
-        return {"ipv6_cidr_block": cidr, "assign_ipv6_address_on_creation": True}
+    def _ipv6_range(self, vpc: aws.ec2.Vpc, tier: Tier, zone: Zone) -> pulumi.Output[str]:
+        return vpc.ipv6_cidr_block.apply(lambda block: ipv6_range(block, tier, self.plan.network.zone_numbers[zone]))
 
     def _table(
         self, name: str, subnets: Iterable[tuple[Tier, str]]

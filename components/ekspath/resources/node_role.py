@@ -2,56 +2,52 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import pulumi
 import pulumi_aws as aws
 
 from ekspath.account.live import Tag
 from ekspath.plan.access import Mapping, node_mapping, principal_name
 from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
-from ekspath.plan.node_role import EntryType, NodeRolePlan
+from ekspath.plan.node_role import EntryType
 from ekspath.resources.access import access_entry, access_policy
+from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import Component
 from ekspath.resources.iam import IamRole
-from ekspath.resources.late_checks import checked_role
 from ekspath.spec.arns import last_part
 from ekspath.spec.node_role import NodeRoleSpec
-
-if TYPE_CHECKING:
-    from ekspath.resources.control_plane import ControlPlane
 
 
 class NodeRole(Component):
     """The role, its instance profile and its access entry. Used alone, a name that ends in `-windows` is for Windows.
 
-    Nodes depend on `ready`, which aws-auth joins when it maps the role.
+    Nodes depend on `ready`.
     """
 
     def __init__(
         self,
         name: str,
-        spec: NodeRoleSpec | NodeRolePlan,
-        control_plane: ControlPlane,
+        spec: NodeRoleSpec,
+        control_plane: ClusterRef,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         review = control_plane.review
-        if isinstance(spec, NodeRoleSpec):
-            review = review.extended({"node_roles": {name: spec}}, lambda path: path[:2] == ("nodeRoles", name))
-            spec = review.plan.node_roles[name]
-        super().__init__(name, review, review.plan.owner.cluster, opts)
-        self.role_plan = spec
+        planned = (each for each in review.plan.node_roles.values() if each.spec is spec and each.component == name)
+        if (role := next(planned, None)) is None:
+            options, path = {"node_roles": {name: spec}, "node_groups": {}}, ("nodeRoles", name)
+            review = review.extended(options, lambda found: found[:2] == path, opts, roles={name: name})
+            role = review.plan.node_roles[name]
+        super().__init__("NodeRole", name, review, review.plan.owner.cluster, opts)
+        self.role_plan = role
         self.ready: list[pulumi.Resource] = []
-        self.aws_auth: pulumi.Resource | None = None
 
-        given = spec.spec.instance_profile
+        given = spec.instance_profile
         self.profile_name = None if given is None else pulumi.Output.from_input(given).apply(last_part)
         self.role: aws.iam.Role | None = None
-        self.arn = checked_role(self._arn(), (each for each in self.plan.changes if each.role.key == spec.key))
-        self.profile = self._profile() if spec.makes_profile else None
+        self.arn = self._arn()
+        self.profile = self._profile() if role.makes_profile else None
         if self.profile:
             self.profile_name = self.profile.name
-        self.entry = self._entry(control_plane) if self.plan.access.makes_node_entry(spec) else None
+        self.entry = self._entry(control_plane) if self.plan.access.makes_node_entry(role) else None
         self.register_outputs({"arn": self.arn})
 
     def mappings(self) -> list[Mapping]:
@@ -64,7 +60,7 @@ class NodeRole(Component):
         if self.profile_name is not None:
             opts = pulumi.InvokeOutputOptions(parent=self)
             return aws.iam.get_instance_profile_output(name=self.profile_name, opts=opts).role_arn
-        made = IamRole(self._prefix, role.key, role.role, self.plan, self._tags({Tag.ROLE: role.mark}), self)
+        made = IamRole(self._prefix, role.key, role.role, self.plan, self._tags({Tag.ROLE: role.tag}), self)
         self.role, self.ready = made.role, made.ready
         return made.arn
 
@@ -77,7 +73,7 @@ class NodeRole(Component):
             opts=self._child(),
         )
 
-    def _entry(self, plane: ControlPlane) -> aws.eks.AccessEntry:
+    def _entry(self, plane: ClusterRef) -> aws.eks.AccessEntry:
         """Made before any group, or EKS would make its own and leave that behind."""
         role = self.role_plan
         # A team's own role keeps its entry under whatever key the file has it.

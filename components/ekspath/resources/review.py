@@ -1,23 +1,26 @@
 """Check everything, then declare: no component registers a resource before its plan has passed."""
 
-from collections.abc import Callable, Iterable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import pulumi
 from pulumi.runtime.sync_await import _sync_await
 
 from ekspath import checks
-from ekspath.account.credentials import TokenCommand
 from ekspath.account.live import Owner
 from ekspath.account.lookups import Lookups
+from ekspath.account.state import State, read_state
 from ekspath.account.survey import survey
+from ekspath.checks.parts import unmet_needs
 from ekspath.findings import Finding, KeyPath, Severity, counted
 from ekspath.plan.cluster import Plan
+from ekspath.resources.secrets import without_secret
 from ekspath.resources.startup import while_loading
 from ekspath.spec.base import UnreadableError
-from ekspath.spec.cluster import ClusterSpec
+from ekspath.stackfile.autonaming import autonaming_findings
 from ekspath.stackfile.stack import Stack
 
 
@@ -33,53 +36,70 @@ class RefusedError(pulumi.RunError):
         super().__init__("\n\n".join([f"ekspath refused this stack: {count}.", *map(str, self.findings)]))
 
 
-@dataclass(frozen=True)
 class Review:
-    """A plan that has passed its checks, and what a component built on it needs to make its own."""
+    """A plan that has passed its checks. Making one raises `RefusedError` if it does not pass.
 
-    stack: Stack
-    plan: Plan
-    token: TokenCommand
-    lookups: Lookups
+    A component that is used alone says which paths it `concerns`, and builds on the review of the one before it.
+    """
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         stack: Stack,
         owner: Owner,
-        lookups: Lookups,
-        concerns: Callable[[KeyPath], bool] | None = None,
-    ) -> Self:
-        """Raises `RefusedError`. A component that is used alone says which paths it `concerns`."""
+        opts: pulumi.ResourceOptions | None,
+        concerns: Callable[[KeyPath], bool] = lambda _: True,
+        before: "Review | None" = None,
+    ) -> None:
+        self._stack = stack
+        self.lookups: Lookups = before.lookups if before else Lookups(_aws_provider(opts))
+        # Read once, since this run goes on to change it.
+        self._state: Awaitable[State] = before._state if before else asyncio.ensure_future(read_state())
+        self._reported: set[Finding] = before._reported if before else set()
+        self._declared: Sequence[Plan] = [*before._declared, before.plan] if before else []
+
         owner = replace(owner, stack=f"{pulumi.get_project()}/{pulumi.get_stack()}")
         kubernetes = False
         with suppress(UnreadableError):
             kubernetes = bool(owner.cluster) and stack.cluster.access.mode.has_aws_auth
-        account, token = _sync_await(while_loading(survey(lookups, stack.cluster, owner), kubernetes=kubernetes))
-        plan = Plan(stack.cluster, stack.region, account, owner)
-        plan.nodes_elsewhere, plan.secrets = concerns is not None, stack.secrets or frozenset()
-        found = [*checks.without_silenced(plan, stack.findings), *checks.run(plan, stack.checks)]
-        findings = [stack.locate(each) for each in found if not (concerns and each.path) or concerns(each.path)]
-        cls.report([finding for finding in findings if finding.severity is not Severity.ERROR])
-        if errors := [finding for finding in findings if finding.severity is Severity.ERROR]:
+        surveying = survey(self.lookups, self._state, stack.cluster, owner)
+        account, self.token = _sync_await(while_loading(surveying, kubernetes=kubernetes))
+        self.plan: Plan = Plan(stack.cluster, stack.region, account, owner)
+        self.plan.secrets = stack.secrets
+        self.plan.has_transforms = bool(opts and (opts.transforms or opts.transformations))
+        self._judge(concerns)
+
+    def _judge(self, concerns: Callable[[KeyPath], bool]) -> None:
+        plan, stack = self.plan, self._stack
+        found = [each for each in checks.run(plan, stack.checks) if not each.path or concerns(each.path)]
+        others = [*autonaming_findings(pulumi.Config("pulumi").get_object("autonaming"))]
+        others += unmet_needs(plan, self._declared)
+        located = map(stack.locate, [*checks.without_silenced(plan, [*stack.findings, *others]), *found])
+        findings = dict.fromkeys(without_secret(each, plan.secrets) for each in located)
+        self.report(each for each in findings if each.severity is not Severity.ERROR and each not in self._reported)
+        self._reported.update(findings)
+        if errors := [each for each in findings if each.severity is Severity.ERROR]:
             raise RefusedError(errors)
-        return cls(stack, plan, token, lookups)
 
     @staticmethod
     def report(findings: Iterable[Finding]) -> None:
         for finding in findings:
             (pulumi.warn if finding.severity is Severity.WARNING else pulumi.info)(str(finding))
 
-    def extended(self, changes: Mapping[str, Any], concerns: Callable[[KeyPath], bool], **owners: str) -> Self:
-        """The review of a component that is used alone, on top of the one that it attaches to."""
-        cluster: ClusterSpec = self.plan.cluster.model_copy(update=changes)
-        stack = replace(self.stack, cluster=cluster, findings=())
-        return self.of(stack, replace(self.plan.owner, **owners), self.lookups, concerns)
+    def extended(
+        self,
+        options: Mapping[str, Any],
+        concerns: Callable[[KeyPath], bool],
+        opts: pulumi.ResourceOptions | None,
+        **owner: Any,
+    ) -> "Review":
+        """The review of a component that is used alone, which adds these options."""
+        stack = replace(self._stack, cluster=self.plan.cluster.model_copy(update=options), findings=())
+        return Review(stack, replace(self.plan.owner, alone=True, **owner), opts, concerns, self)
 
 
-def lookups_for(opts: pulumi.ResourceOptions | None) -> Lookups:
-    """Look-ups on the AWS provider that a component with these options hands to its children."""
+def _aws_provider(opts: pulumi.ResourceOptions | None) -> pulumi.ProviderResource | None:
+    """The one that a component with these options hands to its children."""
     opts = opts or pulumi.ResourceOptions()
     given = opts.providers.values() if isinstance(opts.providers, Mapping) else opts.providers or ()
     inherited = opts.parent.get_provider("aws:index:Any") if opts.parent else None
-    return Lookups(next((each for each in (opts.provider, *given, inherited) if each and each.package == "aws"), None))
+    return next((each for each in (opts.provider, *given, inherited) if each and each.package == "aws"), None)

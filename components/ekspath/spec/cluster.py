@@ -28,7 +28,6 @@ class ControlPlaneSpec(Spec):
     hybrid_nodes: HybridNodesSpec | None = option(None, "Remote networks, and a role for the nodes in them.")
     permissions_boundary: PolicyRef | None = option(None, "A permissions boundary on every role that is made.")
     ignore_warnings: Many[Word] = option([], "Codes of warnings to silence.")
-    former_stack: Text | None = option(None, "After `pulumi stack rename`: the old `PROJECT/STACK`, for one update.")
 
     @property
     def log_group_name(self) -> str:

@@ -94,7 +94,7 @@ class NodeGroupSpec(Spec):
 
     kind: Kind = option("managed", "An EKS-managed group, or an Auto Scaling group of your own.")
     os: Os = option("al2023", "The operating system. Architecture and GPU drivers follow from the instance types.")
-    instance_types: Many[Word] = option([], "At least one. Their order has no meaning.")
+    instance_types: Many[Word] = option([], "At least one. On-demand nodes are of the first that EC2 has capacity for.")
     capacity: Capacity = option("on-demand", "How instances are bought.")
     size: SizeSpec = option({}, "How many nodes.")
     allow_replacement: bool = option(False, "Lets an edit replace the running group.")

@@ -10,7 +10,7 @@ _PLACEHOLDER = "(an Output)"
 
 @dataclass(frozen=True)
 class Unknown:
-    """Stands for a value that is not known yet, such as a secure value offline, or the ID of a subnet to be created."""
+    """Stands for a value that is not known yet, such as a secure value offline, or an Output in a preview."""
 
     source: str
 

@@ -1,7 +1,9 @@
 """Joins the values that Pulumi passed to the program with what only their file can tell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+from ekspath.findings import KeyPath
 from ekspath.spec.base import Mangled, is_empty
 from ekspath.stackfile.document import Node
 from ekspath.stackfile.scalars import MangledTime
@@ -11,17 +13,16 @@ class OtherFileError(Exception):
     """The values did not come from this file, as happens with `pulumi --config-file`."""
 
 
-def as_typed(passed: object, node: Node, secrets: set[str]) -> object:
-    """The passed value, with what YAML mangled marked as such. Adds the plaintexts of secure values to `secrets`."""
+def as_typed(passed: object, node: Node) -> object:
+    """The passed value, with what YAML mangled marked as such."""
     written = node.value
     if node.is_secure:
-        secrets.update(texts(passed))
         return passed
     if isinstance(written, dict) and isinstance(passed, dict):
         # An ESC environment can add keys, and YAML can mangle one.
-        return {key: as_typed(item, written[key], secrets) if key in written else item for key, item in passed.items()}
+        return {key: as_typed(item, written[key]) if key in written else item for key, item in passed.items()}
     if isinstance(written, list) and isinstance(passed, list) and len(written) == len(passed):
-        return [as_typed(item, child, secrets) for item, child in zip(passed, written, strict=True)]
+        return [as_typed(item, child) for item, child in zip(passed, written, strict=True)]
     if isinstance(written, MangledTime) or (isinstance(written, Mangled) and written == passed):
         return written
     if written == passed or (is_empty(written) and is_empty(passed)):
@@ -29,10 +30,13 @@ def as_typed(passed: object, node: Node, secrets: set[str]) -> object:
     raise OtherFileError
 
 
-def texts(value: object) -> Iterator[str]:
-    """Every piece of text in a value."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts(item)
-    elif isinstance(value, str) and value.strip():
-        yield value
+def unwritten(passed: object, node: Node | None, path: KeyPath = ()) -> Iterator[tuple[KeyPath, bool]]:
+    """The path of each value that the file does not have in plain text, and whether it has it as a secure value."""
+    secure = node is not None and node.is_secure
+    if isinstance(passed, dict | list):
+        written = node.value if node and isinstance(node.value, dict | list) else {}
+        children: Mapping[Any, Node] = written if isinstance(written, dict) else dict(enumerate(written))
+        for key, item in passed.items() if isinstance(passed, dict) else enumerate(passed):
+            yield from unwritten(item, node if secure else children.get(key), (*path, key))
+    elif secure or node is None:
+        yield path, secure

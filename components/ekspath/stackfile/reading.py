@@ -10,6 +10,7 @@ from ekspath.spec.base import Reading, is_empty
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.reading import read
 from ekspath.spec.unknown import Unknown
+from ekspath.stackfile.autonaming import AUTONAMING, autonaming_findings
 from ekspath.stackfile.defaults import lay_over
 from ekspath.stackfile.document import MAX_DEPTH
 from ekspath.stackfile.guard_rails import import_checks
@@ -37,6 +38,8 @@ def refused(file: StackFile) -> Stack:
 def assemble(values: Mapping[str, object], reading: Reading, file: StackFile | None) -> Stack:
     """Read the settings by their full keys. The file adds lines, and the mistakes that only it can show."""
     findings = [*file.findings(), *stray_settings(file)] if file else []
+    if file and AUTONAMING in file.config:
+        findings += autonaming_findings(file.config[AUTONAMING].plain())
     # A setting that is lost to a mistake in the file is not reported again as missing.
     is_lost = any(finding.code in {"config-misplaced", "file-invalid"} for finding in findings)
     settings = {}

@@ -1,10 +1,11 @@
 """A stack as it was read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ekspath.checks import TeamCheck
 from ekspath.findings import Finding
+from ekspath.plan.secrets import Secrets
 from ekspath.spec.cluster import ClusterSpec
 
 
@@ -21,7 +22,6 @@ class Stack:
     findings: Sequence[Finding] = ()
     """What reading found."""
     checks: Sequence[TeamCheck] = ()
-    secrets: frozenset[str] | None = None
-    """The plaintexts of the secure values that could be located, or None if the config has no secure value."""
+    secrets: Secrets = field(default_factory=Secrets)
     locate: Callable[[Finding], Finding] = _as_it_is
     """Adds the file and the line to a finding."""

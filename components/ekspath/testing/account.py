@@ -13,6 +13,7 @@ from ekspath.plan.names import digest
 from ekspath.testing import deployed
 from ekspath.testing.deployment import Resource
 from ekspath.testing.hardware import describe_instance_type
+from ekspath.testing.outputs import EXISTING_VPC, outputs_for
 
 Answer = dict[str, Any]
 
@@ -45,13 +46,15 @@ class FakeAccount:
     stack_outputs: dict[str, Answer] = field(default_factory=dict)
     """The outputs of the stacks that `{stack, output}` names."""
     resources: list[Resource] = field(default_factory=list, repr=False)
-    """What the last deployment left. Edit their `outputs` to stand for changes made outside Pulumi."""
+    """What the last deployment left. Edit a resource's `outputs` to change it by hand, or clear them to delete it."""
+    _made: dict[str, Answer] = field(default_factory=dict, init=False, repr=False)
 
     def answer(self, token: str, arguments: Answer) -> Answer:
         function = token.rpartition(":")[2]
         if function in self.denied:
             raise AwsError(f"AccessDenied: not authorized to call {function}")
-        usual = deployed.answer(self.resources, self.zones, function, arguments) or self._offered(function, arguments)
+        known = deployed.answer(self.resources, function, arguments)
+        usual = self._offered(function, arguments) if known is None else known or None
         if function in self.answers:
             given = self.answers[function]
             override = given(arguments) if callable(given) else given
@@ -59,6 +62,17 @@ class FakeAccount:
         if usual is None:
             raise AwsError(f"{function}: couldn't find resource")
         return usual
+
+    def provide(self, token: str, name: str, inputs: Answer, earlier: Resource | None, replace: bool) -> Answer:
+        """The outputs of a resource that is created, or brought up to date. `replace` is `replace_on_changes`."""
+        outputs = outputs_for(token, name, inputs, self.region, self.account_id, self._made)
+        if "availabilityZone" in outputs:
+            outputs["availabilityZoneId"] = self.zones[outputs["availabilityZone"]]
+        self._made[outputs["id"]] = outputs
+        if "latestVersion" in outputs and earlier and earlier.outputs and not replace:
+            edited = earlier.inputs | {"tags": None} != inputs | {"tags": None}
+            outputs["latestVersion"] = earlier.outputs["latestVersion"] + edited
+        return outputs
 
     def stack_output(self, stack: str, output: str) -> object:
         if output not in self.stack_outputs.get(stack, {}):
@@ -110,7 +124,7 @@ class FakeAccount:
             case "getRoles" if match := re.match(r"\^(AWSReservedSSO_.*)_\[", given["nameRegex"].replace("\\", "")):
                 return {"arns": [f"{iam}:role{given['pathPrefix']}{match[1]}_0123456789abcdef"]}
             case "getInstanceProfile":
-                return {"roleArn": f"{iam}:role/{given['name']}"}
+                return self._made.get(given["name"]) or {"roleArn": f"{iam}:role/{given['name']}"}
             case "getKey":
                 return {"keyState": "Enabled", "customerMasterKeySpec": "SYMMETRIC_DEFAULT", "keyManager": "CUSTOMER"}
             case "getPolicy":
@@ -124,21 +138,20 @@ class FakeAccount:
 
     def _existing(self, function: str, given: Answer) -> Answer | None:
         """One existing VPC. A subnet's last digit picks its zone (1, 2, 3 for a, b, c)."""
-        vpc_id = "vpc-0123456789abcdef0"
         match function:
             case "getVpc":
                 return {"cidrBlock": "10.0.0.0/16", "enableDnsSupport": True, "enableDnsHostnames": True}
             case "getSubnet":
                 number = int(given["id"][-1], 16)
                 name = list(self.zones)[(number - 1) % 3]
-                place = {"vpcId": vpc_id, "availabilityZone": name, "availabilityZoneId": self.zones[name]}
+                place = {"vpcId": EXISTING_VPC, "availabilityZone": name, "availabilityZoneId": self.zones[name]}
                 return place | {"cidrBlock": f"10.0.{number * 16}.0/20", "availableIpAddressCount": 4000}
             case "getRouteTable":
                 return {"routes": [{"cidrBlock": "0.0.0.0/0", "natGatewayId": "nat-0123456789abcdef0"}]}
             case "getSecurityGroup":
-                made = (each.outputs["id"] for each in self.resources if each.is_a("Vpc"))
-                return {"vpcId": next(made, vpc_id)}
-            case "getRoles" | "getInstances":
+                made = (each.state["id"] for each in self.resources if each.is_a("Vpc"))
+                return {"vpcId": next(made, EXISTING_VPC)}
+            case "getInstances":
                 return {"ids": []}
         return None
 

@@ -16,6 +16,8 @@ class Resource:
     name: str
     inputs: dict[str, Any]
     outputs: dict[str, Any] = field(repr=False)
+    state: dict[str, Any] = field(repr=False)
+    """The outputs as Pulumi recorded them, whatever has happened in AWS since."""
     dependencies: frozenset[str] = field(repr=False)
     secret_inputs: frozenset[str] = field(repr=False)
     # `protect`, `provider`, `ignoreChanges`, `replaceOnChanges`, `retainOnDelete` and so on, where they are set.

@@ -8,12 +8,16 @@ from ekspath.plan.names import digest
 
 CERTIFICATE = base64.b64encode(b"a fake certificate").decode()
 
+EXISTING_VPC = "vpc-0123456789abcdef0"
+
 _ID_PREFIXES = {"Vpc": "vpc", "Subnet": "subnet", "SecurityGroup": "sg", "LaunchTemplate": "lt"}
 _IAM_KINDS = {"Role": "role", "InstanceProfile": "instance-profile", "Policy": "policy"}
 
 
-def outputs_for(token: str, name: str, inputs: dict[str, Any], region: str, account_id: str) -> dict[str, Any]:
-    """The same for the same name, so that two runs can be compared."""
+def outputs_for(
+    token: str, name: str, inputs: dict[str, Any], region: str, account_id: str, made: dict[str, dict[str, Any]]
+) -> dict[str, Any]:
+    """The same for the same name, so that two runs can be compared. `made` has the other resources by their IDs."""
     service, kind = token.split(":")[1].partition("/")[0], token.rpartition(":")[2]
     unique, partition = digest([token, name], 17), partition_of(region)
     physical = (
@@ -24,12 +28,24 @@ def outputs_for(token: str, name: str, inputs: dict[str, Any], region: str, acco
         "name": physical,
         "arn": f"arn:{partition.name}:{service}:{region}:{account_id}:{kind.lower()}/{physical}",
     } | inputs
-    iam = f"arn:{partition.name}:iam::{account_id}"
+    iam, eks = f"arn:{partition.name}:iam::{account_id}", f"arn:{partition.name}:eks:{region}:{account_id}"
     match service, kind:
         case "iam", "OpenIdConnectProvider":
             outputs["arn"] = f"{iam}:oidc-provider/{inputs.get('url', '').removeprefix('https://')}"
         case "iam", _:
-            outputs["arn"] = f"{iam}:{_IAM_KINDS.get(kind, 'role')}/{physical}"
+            outputs |= {"id": physical, "arn": f"{iam}:{_IAM_KINDS.get(kind, 'role')}/{physical}"}
+            outputs |= {"roleArn": f"{iam}:role/{inputs.get('role')}"} if kind == "InstanceProfile" else {}
+        case "kms", "Key":
+            outputs |= {"keyState": "Enabled", "customerMasterKeySpec": "SYMMETRIC_DEFAULT"}
+        case "autoscaling", "Group":
+            outputs["id"] = physical
+        case "eks", "Addon":
+            outputs["arn"] = f"{eks}:addon/{inputs['clusterName']}/{unique}"
+        case "eks", "AccessEntry":
+            outputs = {
+                "type": "STANDARD",
+                "accessEntryArn": f"{eks}:access-entry/{inputs['clusterName']}/{unique}",
+            } | outputs
         case "ec2", "Vpc" if inputs.get("assignGeneratedIpv6CidrBlock"):
             outputs["ipv6CidrBlock"] = "2001:db8:0:100::/56"
         case "ec2", "LaunchTemplate":
@@ -39,14 +55,20 @@ def outputs_for(token: str, name: str, inputs: dict[str, Any], region: str, acco
         case "sqs", "Queue":
             outputs["url"] = f"https://sqs.{region}.{partition.domain}/{account_id}/{physical}"
         case "eks", "NodeGroup":
+            version = next((each["version"] for each in made.values() if "certificateAuthority" in each), None)
+            outputs = {"status": "ACTIVE", "amiType": "CUSTOM", "version": version} | outputs
             outputs |= {"nodeGroupName": physical, "resources": [{"autoscalingGroups": [{"name": f"eks-{physical}"}]}]}
         case "eks", "Cluster":
-            ranges = {"serviceIpv4Cidr": "172.20.0.0/16", "serviceIpv6Cidr": "fd00:ec2:0:1::/108"}
+            network, vpc = inputs.get("kubernetesNetworkConfig", {}), inputs.get("vpcConfig", {})
+            ipv6 = network.get("ipFamily") == "ipv6"
+            ranges = {"serviceIpv6Cidr": "fd00:ec2:0:1::/108"} if ipv6 else {"serviceIpv4Cidr": "172.20.0.0/16"}
+            vpc_id = next((made[each]["vpcId"] for each in vpc.get("subnetIds", ()) if each in made), EXISTING_VPC)
             outputs |= {
+                "status": "ACTIVE",
                 "endpoint": f"https://{unique}.eks.example",
                 "certificateAuthority": {"data": CERTIFICATE},
                 "identities": [{"oidcs": [{"issuer": f"https://oidc.eks.example/id/{unique}"}]}],
-                "vpcConfig": inputs.get("vpcConfig", {}) | {"clusterSecurityGroupId": f"sg-{unique}"},
-                "kubernetesNetworkConfig": ranges | inputs.get("kubernetesNetworkConfig", {}),
+                "vpcConfig": vpc | {"vpcId": vpc_id, "clusterSecurityGroupId": f"sg-{unique}"},
+                "kubernetesNetworkConfig": ranges | network,
             }
     return outputs

@@ -7,7 +7,7 @@ import logging
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 from unittest import mock
 
@@ -19,11 +19,10 @@ from pulumi.runtime.stack import run_pulumi_func
 
 from ekspath.account.live import Owner
 from ekspath.resources.cluster import EksCluster
-from ekspath.resources.review import RefusedError, Review, lookups_for
+from ekspath.resources.review import RefusedError, Review
 from ekspath.stackfile.settings import AWS_REGION
 from ekspath.testing.account import AwsError, FakeAccount
 from ekspath.testing.deployment import Deployment, Lookup, Resource
-from ekspath.testing.outputs import outputs_for
 from ekspath.testing.subject import Subject, read_subject
 
 _OPTIONS = (
@@ -87,7 +86,7 @@ def review(
     stack, account = read_subject(subject, account, config or {})
     owner, deployment = Owner(network=_COMPONENT, cluster=_COMPONENT, groups=_COMPONENT), Deployment()
     try:
-        _run(lambda: Review.of(stack, owner, lookups_for(None)), _Cloud(account, deployment, preview), config)
+        _run(lambda: Review(stack, owner, None), _Cloud(account, deployment, preview), config)
     except RefusedError as refusal:
         deployment.findings.extend(refusal.findings)
     return deployment
@@ -131,9 +130,11 @@ class _Cloud(mocks.Mocks):
     def __init__(self, account: FakeAccount, deployment: Deployment, preview: bool) -> None:
         self.account, self.deployment, self.preview = account, deployment, preview
         self.earlier = {(each.type, each.name): each for each in account.resources}
+        self.replacing = False
 
     def call(self, args: mocks.MockCallArgs) -> tuple[dict[str, Any], list[tuple[str, str]] | None]:
-        self.deployment.lookups.append(Lookup(args.token, args.args, args.provider or ""))
+        if args.token.startswith("aws:"):
+            self.deployment.lookups.append(Lookup(args.token, args.args, args.provider or ""))
         try:
             return self.account.answer(args.token, args.args), []
         except AwsError as error:
@@ -145,11 +146,11 @@ class _Cloud(mocks.Mocks):
         plain = _plain(args.inputs)
         # A resource that is read, not made, goes by the ID that it is read with.
         known = {"name": args.resource_id, "id": args.resource_id} if args.resource_id else {}
-        outputs = outputs_for(args.typ, args.name, known | plain, self.account.region, self.account.account_id)
-        if "latestVersion" in outputs and (earlier := self.earlier.get((args.typ, args.name))):
-            edited = earlier.inputs | {"tags": None} != plain | {"tags": None}
-            outputs["latestVersion"] = earlier.outputs["latestVersion"] + edited
-        return outputs["id"], outputs | {key: value for key, value in args.inputs.items() if value != plain[key]}
+        earlier = self.earlier.get((args.typ, args.name))
+        outputs = self.account.provide(args.typ, args.name, known | plain, earlier, self.replacing)
+        return outputs["id"], outputs | {
+            key: rpc.wrap_rpc_secret(outputs[key]) for key in plain if args.inputs[key] != plain[key]
+        }
 
 
 class _Monitor(mocks.MockMonitor):
@@ -157,14 +158,15 @@ class _Monitor(mocks.MockMonitor):
 
     def __init__(self, cloud: _Cloud) -> None:
         super().__init__(cloud)
-        self._resources, self._earlier = cloud.deployment.resources, cloud.earlier
+        self._cloud, self._resources = cloud, cloud.deployment.resources
 
     def RegisterResource(self, request: Any) -> Any:  # noqa: N802 (the gRPC method's name)
         if (urn := self.make_urn(request.parent, request.type, request.name)) in self.resources:
             raise pulumi.RunError(f"Duplicate resource URN {urn}")
-        if earlier := self._earlier.get((request.type, request.name)):
+        if earlier := self._cloud.earlier.get((request.type, request.name)):
             for path in request.ignoreChanges:
                 _keep(path.split("."), earlier.outputs, request.object)
+        self._cloud.replacing = bool(request.replaceOnChanges)
         response = super().RegisterResource(request)  # type: ignore[no-untyped-call]
         if request.type != "pulumi:pulumi:Stack":
             given = MessageToDict(request)
@@ -175,7 +177,8 @@ class _Monitor(mocks.MockMonitor):
                     type=request.type,
                     name=request.name,
                     inputs=_plain(inputs),
-                    outputs=_plain(MessageToDict(response.object)),
+                    outputs=_plain(outputs := MessageToDict(response.object)),
+                    state=_plain(outputs),
                     dependencies=frozenset(filter(None, (*request.dependencies, request.provider.rpartition("::")[0]))),
                     secret_inputs=frozenset(
                         key for key, value in inputs.items() if rpc._special_secret_sig in str(value)
@@ -184,6 +187,12 @@ class _Monitor(mocks.MockMonitor):
                 )
             )
         return response
+
+    def RegisterResourceOutputs(self, request: Any) -> Any:  # noqa: N802
+        for component in (each for each in self._resources if each.urn == request.urn):
+            component.outputs.update(_plain(MessageToDict(request.outputs)))
+            component.state.update(component.outputs)
+        return super().RegisterResourceOutputs(request)  # type: ignore[no-untyped-call]
 
     def make_urn(self, parent: str, type_: str, name: str) -> str:
         """As the engine makes it, with every ancestor's type."""
@@ -194,19 +203,20 @@ class _Monitor(mocks.MockMonitor):
 
 def _keep(path: list[str], live: Any, given: Any) -> None:
     key, *rest = path
-    with suppress(KeyError, ValueError):  # One of the two has nothing there.
-        if rest:
-            _keep(rest, live[key], given[key])
-        else:
-            given[key] = live[key]
+    if rest and key in given:
+        _keep(rest, live.get(key) or {}, given[key])
+    elif not rest and key in live:
+        given[key] = live[key]
+    elif not rest and key in given:
+        del given[key]
 
 
 def _plain(value: Any) -> Any:
-    """Without the wrappers of secrets, without unknowns, and with whole numbers as integers."""
+    """Without the wrappers of secrets, without nulls and unknowns, and with whole numbers as integers."""
     if rpc.is_rpc_secret(value):
         return _plain(value["value"])
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items() if not _is_unknown(item)}
+        return {key: _plain(item) for key, item in value.items() if not (item is None or _is_unknown(item))}
     if isinstance(value, list):
         return [_plain(item) for item in value if not _is_unknown(item)]
     return int(value) if isinstance(value, float) and value.is_integer() else value

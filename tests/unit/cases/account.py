@@ -227,6 +227,12 @@ RUNNING_STACK = {
     ),
     "an older release": (system(image={"release": "1.36.2-20260601"}), {}, "group-downgraded @.image.release"),
     "a renamed group": (both({"nodeGroups": {"system": None}}, extra()), {}, "group-removed @"),
-    "a roll that failed": ({}, answers(getNodeGroup={"launchTemplates": [{"version": "0"}]}), "roll-unfinished @"),
+    "a template version made by hand": ({}, answers(getLaunchTemplate={"latestVersion": 2}), "group-drifted @"),
+    "an add-on deleted by hand": ({}, answers(getAddon=None), "resource-gone"),
+    "an entry that the file does not list": (
+        {},
+        answers(getUsers={"arns": [f"{IAM}:user/ann"]}, getAccessEntry={"type": "STANDARD"}),
+        "entry-unlisted access",
+    ),
     "a maximum below the live size": (system(size=1), {}, "group-shrinks @.size"),
 }

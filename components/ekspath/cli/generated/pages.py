@@ -30,9 +30,10 @@ An error stops `ekspath check`, `pulumi preview` and `pulumi up` before anything
 """
 
 # Raised only in `resources`, which cannot be imported without Pulumi.
-_OF_COMPONENTS = {
-    "group-alone": "A `NodeGroup` that is declared alone needs something that only `EksCluster` can give it.",
-}
+_OF_COMPONENTS = [
+    ("endpoints-missing", Severity.WARNING, "The `Network` lacks an endpoint that a later component needs."),
+    ("group-alone", Severity.ERROR, "A `NodeGroup` needs something that the components before it do not give it."),
+]
 
 _TYPE_WORDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "true or false"}
 
@@ -63,7 +64,7 @@ def findings_page() -> str:
         "From the account, in a preview or an update": [
             (c.code, c.severity, c.summary) for c in CHECKS if c.needs_account
         ],
-        "From components in your own program": [(code, Severity.ERROR, why) for code, why in _OF_COMPONENTS.items()],
+        "From components in your own program": _OF_COMPONENTS,
     }
     parts = [_GENERATED, _FINDINGS.rstrip()]
     for title, findings in stages.items():

@@ -1,0 +1,252 @@
+"""What this run does to a group, as a value. Checks, notes and resources only read it, so they cannot disagree.
+
+The file is compared with what runs in AWS. Pulumi compares it with the state instead, which a failed update, a refresh
+or a person may have made different. So a change also says how to make Pulumi do the same in each of those cases.
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from ekspath.account.facts import Image
+from ekspath.account.live import NEW
+from ekspath.account.live_group import DeployedGroup, LiveGroup, Purchase, TemplateVersion
+from ekspath.catalog.versions import minor, release_order
+from ekspath.plan import fingerprint
+from ekspath.plan.group_kinds import Differences, Managed, SelfManaged, kind_of
+from ekspath.plan.node_group import GroupPlan
+from ekspath.plan.node_role import NodeRolePlan
+from ekspath.spec.unknown import is_known
+
+# The reasons that are not the name of an option.
+TEMPLATE, FAILED, GONE, NO_RECORD, TRANSFORM = "template", "failed", "gone", "no record", "transform"
+
+
+class Action(Enum):
+    CREATE = auto()
+    KEEP = auto()
+    UPDATE = auto()
+    ROLL = auto()
+    REPLACE = auto()
+    REMOVE = auto()
+    UNDECIDED = auto()
+
+
+class Refusal(Enum):
+    REPLACES_NODES = auto()
+    LOSES_PIN = auto()
+    DOWNGRADES = auto()
+    CREATES_HELD_BACK = auto()
+
+
+@dataclass(frozen=True)
+class Change:
+    deployed: DeployedGroup
+    action: Action
+    reasons: tuple[str, ...] = ()
+    live: LiveGroup | None = None
+
+    @property
+    def deleted(self) -> list[LiveGroup]:
+        """The groups in AWS that the run deletes besides the one that it replaces."""
+        return [each for each in self.deployed.groups if each is not self.live and (each.recorded or each.is_replaced)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupChange(Change):
+    """The change of a group that is in the file."""
+
+    group: GroupPlan
+    role: NodeRolePlan
+    size: int
+    image: Image | None
+    instance_types: tuple[str, ...]
+    purchase: Purchase | None
+    refusal: Refusal | None = None
+    stays_on: TemplateVersion | None = None
+    """Set where the group keeps the template version that it runs, whatever newer ones exist."""
+    holds_template: bool = False
+    """Whether new tags and new defaults stay out of the template until the group's next roll."""
+    follows_template: bool = False
+    """Whether the group still moves to a version that the provider makes in this run."""
+    retries: bool = False
+    """Whether the state already claims what is to be done, so that Pulumi needs a new difference to act on."""
+
+    @property
+    def creates(self) -> bool:
+        return self.action in (Action.CREATE, Action.REPLACE)
+
+    @property
+    def supersedes(self) -> str | None:
+        """The name in AWS of the group that Pulumi has in its state, and must replace."""
+        gone = (each for each in self.deployed.gone if each.kind is self.group.spec.kind)
+        old = next(gone, self.live) if self.creates else None
+        return old.physical_name if old else None
+
+    @property
+    def has_record(self) -> bool:
+        return NO_RECORD not in self.reasons
+
+    @property
+    def keeps_size(self) -> bool:
+        """Whether Pulumi may ignore the desired size.
+
+        Ignoring keeps the value in the state, which an autoscaler has long outdated. That is safe only while the
+        provider will not send it, which it does with any change of range and for a replacement.
+        """
+        live = self.live
+        if self.creates or not (live and live.recorded):
+            return False
+        return live.recorded.range == self.group.range and live.size == self.size
+
+
+def removal(deployed: DeployedGroup) -> Change:
+    return Change(deployed, Action.REMOVE)
+
+
+def decide(group: GroupPlan, role: NodeRolePlan) -> GroupChange:
+    kind, deployed = kind_of(group, role), group.deployed
+    live = deployed.current(group.spec.kind)
+    image = _image(group, live)
+    sizes = [each.size for each in deployed.groups]
+    new_group = GroupChange(
+        deployed,
+        Action.REPLACE if live else Action.CREATE,
+        live=live,
+        group=group,
+        role=role,
+        size=min(max(group.range[0], *sizes), group.range[1]) if sizes else group.spec.size.effective_initial,
+        image=image,
+        instance_types=kind.instance_types(None),
+        purchase=kind.purchase(None),
+        retries=deployed.template_is_gone,
+    )
+    if live is None:
+        return _created(new_group, (GONE,) if deployed.gone else ())
+    if live.kind is not group.spec.kind:
+        return _created(new_group, ("kind",))
+    replacing = kind.replacing(live) | {FAILED: live.failed}
+    if reasons := _keys(replacing, True):
+        return _created(new_group, reasons)
+
+    same_group = replace(new_group, instance_types=kind.instance_types(live), purchase=kind.purchase(live))
+    wanted = _Wanted(kind, image)
+    rolling = {TEMPLATE: wanted.differs_from(live)} | kind.rolling(live, image)
+    if unknown := _keys(replacing | rolling, None):
+        return replace(same_group, action=Action.UNDECIDED, reasons=unknown)
+    if reasons := _keys(rolling, True):
+        return _rolled(same_group, new_group, kind, live, reasons)
+    return _kept(same_group, wanted, live)
+
+
+def _keys(differences: Differences, value: bool | None) -> tuple[str, ...]:
+    return tuple(key for key, differs in differences.items() if differs is value)
+
+
+def _image(group: GroupPlan, live: LiveGroup | None) -> Image | None:
+    """The pin; else the image in use, while it is of the right family and Kubernetes version; else the newest."""
+    pin, now = group.spec.image.release, live.made_from if live and live.kind is group.spec.kind else None
+    if not group.family:
+        return None
+    if now and (now.ami_type, now.version) == (group.family.ami_type, group.version) and pin in (None, now.release):
+        return Image(now.image_id, now.release)
+    return group.published(pin) or (Image("", pin) if pin else None)
+
+
+def _created(change: GroupChange, reasons: tuple[str, ...], refusal: Refusal = Refusal.REPLACES_NODES) -> GroupChange:
+    group, live = change.group, change.live
+    if group.is_managed and group.is_held_back and group.family:
+        # EKS creates a managed group only at the cluster's version.
+        return replace(change, reasons=reasons, refusal=Refusal.CREATES_HELD_BACK)
+    allowed = not (live and live.running) or group.spec.allow_replacement
+    return replace(change, reasons=reasons, refusal=None if allowed else refusal)
+
+
+def _rolled(
+    change: GroupChange, new_group: GroupChange, kind: Managed | SelfManaged, live: LiveGroup, reasons: tuple[str, ...]
+) -> GroupChange:
+    group, deployed, image, now = change.group, change.deployed, change.image, live.launch
+    if group.is_managed:
+        if image and (minor(group.version) < minor(now.version) or (group.is_held_back and "version" in reasons)):
+            return replace(change, action=Action.ROLL, reasons=("version",), refusal=Refusal.DOWNGRADES)
+        if image and group.version == now.version and release_order(image.release) < release_order(now.release):
+            return _created(new_group, ("image.release",), Refusal.DOWNGRADES)
+        if deployed.template_is_gone or now.template_id != deployed.template_id:
+            # A managed group cannot move to another template.
+            return _created(new_group, (GONE,))
+    if not kind.can_roll_to(live, image):
+        if group.is_held_back:
+            return replace(change, action=Action.ROLL, reasons=reasons, refusal=Refusal.LOSES_PIN)
+        if group.spec.image.release:
+            return _created(new_group, reasons, Refusal.LOSES_PIN)
+        image = group.published(None)
+    action = Action.ROLL if group.rolls_on_edit else Action.UPDATE
+    stale = live.recorded is not None and live.recorded.launch != now
+    return replace(change, action=action, reasons=reasons, image=image, retries=change.retries or stale)
+
+
+def _kept(change: GroupChange, wanted: "_Wanted", live: LiveGroup) -> GroupChange:
+    group, deployed, kind = change.group, change.deployed, wanted.kind
+    edits = _keys({"size": live.range != group.range or live.size != change.size} | kind.in_place(live), True)
+    # A template that a failed run or a person has changed is put right. The group stays where it is.
+    intact = deployed.latest_version == deployed.recorded_version and (
+        deployed.latest == live.launch.template or wanted.matches(deployed.versions.get(deployed.latest))
+    )
+    certain = wanted.is_certain(live.made_from)
+    doubts = {NO_RECORD: not certain, TRANSFORM: group.context.has_transforms or deployed.had_transforms}
+    follows = (
+        any(doubts.values())
+        and intact
+        and live.launch == (live.recorded or live).launch
+        and live.launch.template_id == deployed.template_id
+        and kind.can_roll_to(live, change.image)
+    )
+    return replace(
+        change,
+        action=Action.UNDECIDED if any(doubts.values()) else Action.UPDATE if edits else Action.KEEP,
+        reasons=_keys(dict(doubts), True) or edits,
+        stays_on=live.made_from._replace(fingerprint=wanted.fingerprint) if certain or follows else live.made_from,
+        holds_template=intact,
+        follows_template=follows,
+    )
+
+
+class _Wanted:
+    """The template that the file asks for, with the IDs that the other resources have now."""
+
+    def __init__(self, kind: Managed | SelfManaged, image: Image | None) -> None:
+        group, context = kind.group, kind.group.context
+        own_group = context.live.ids.get(("NodeGroup", "SecurityGroup", group.component), NEW)
+        wiring = kind.wiring(
+            context.live.cluster and context.live.cluster.certificate,
+            own_group if group.has_security_group else None,
+            kind.role.expected_profile,
+        )
+        self.kind = kind
+        self._options = fingerprint.content(group, kind.image_id(image))
+        options = context.account.resolved(self._options)
+        self.fingerprint = fingerprint.fingerprint(options, wiring) if is_known([options, wiring]) else ""
+
+    def matches(self, version: TemplateVersion | None) -> bool:
+        if not (version and version.fingerprint):
+            return False
+        if fingerprint.is_format_1(version.fingerprint):
+            profile = self.kind.role.spec.instance_profile
+            return version.fingerprint == fingerprint.format_1(self._options, self.kind.group, profile)
+        return version.fingerprint == self.fingerprint
+
+    def is_certain(self, version: TemplateVersion) -> bool:
+        """Whether a match proves that nothing was edited. Format 1 cannot see into an Output."""
+        return self.matches(version) and (is_known(self._options) or not fingerprint.is_format_1(version.fingerprint))
+
+    def differs_from(self, live: LiveGroup) -> bool | None:
+        deployed, launch = self.kind.group.deployed, live.launch
+        if not self.fingerprint:
+            return None
+        if isinstance(self.kind, SelfManaged) and (
+            deployed.template_is_gone or launch.template_id != deployed.template_id
+        ):
+            return True
+        if live.made_from.fingerprint:
+            return not self.matches(live.made_from)
+        # Nothing says what it was made from. If Pulumi put the group there, the provider's own comparison decides.
+        return any(each.fingerprint for each in deployed.versions.values()) or launch.template != deployed.latest

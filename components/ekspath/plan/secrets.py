@@ -1,0 +1,94 @@
+"""Which options are secret, and which inputs are made from them. Secrecy follows the option, and never its text."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ekspath.findings import KeyPath
+from ekspath.spec.base import fold
+
+_ON_NODES = "nodeGroups.*.labels nodeGroups.*.taints"
+_USER_DATA = (
+    f"{_ON_NODES} nodeGroups.*.preBootstrap nodeGroups.*.kubeletArgs nodeGroups.*.kubeletConfig nodeGroups.*.settings"
+)
+_TAGS = "tags nodeGroups.*.tags"
+
+# For each class of resource, and for all of them: its inputs, and the options that each is made from.
+_SOURCES = {
+    "*": {"tags": _TAGS},
+    "AccessEntry": {"user_name": "access.entries.username", "kubernetes_groups": "access.entries.groups"},
+    "AccessPolicyAssociation": {"access_scope": "access.entries.namespaces"},
+    "Addon": {"configuration_values": "addons.*.config"},
+    "Cluster": {"vpc_config": "endpoint.publicCidrs", "remote_network_config": "hybridNodes"},
+    "ConfigMap": {"data": "access.awsAuth"},
+    "FargateProfile": {"selectors": "fargateProfiles.*.selectors"},
+    "Group": {"tags": f"{_TAGS} {_ON_NODES}"},
+    "IdentityProviderConfig": {"oidc": "access.oidc"},
+    "LaunchTemplate": {
+        "user_data": _USER_DATA,
+        "key_name": "nodeGroups.*.ssh.keyName",
+        # A hash gives a short secret away.
+        "description": f"{_USER_DATA} nodeGroups.*.ssh.keyName",
+        "tag_specifications": _TAGS,
+    },
+    "NodeGroup": {"labels": "nodeGroups.*.labels", "taints": "nodeGroups.*.taints"},
+    "Role": {"permissions_boundary": "permissionsBoundary"},
+    "RolePolicy": {"policy": "identities.*.statements identities.*.resources"},
+    "SecurityGroup": {"ingress": "endpoint.privateCidrs hybridNodes nodeGroups.*.ingress nodeGroups.*.ssh.cidrs"},
+    "Tag": {"tag": f"{_TAGS} {_ON_NODES}"},
+}
+
+_Place = tuple[str, ...]
+
+
+def _place(path: Iterable[str | int]) -> _Place:
+    """The same for every spelling of a path, whether or not one value stands for a list."""
+    steps = tuple(step if step == "*" else fold(step) for step in path if isinstance(step, str))
+    return ("nodegroups", "*", *steps[1:]) if steps[:1] == ("nodegroupdefaults",) else steps
+
+
+def _overlap(one: _Place, other: _Place) -> bool:
+    return all("*" in pair or pair[0] == pair[1] for pair in zip(one, other, strict=False))
+
+
+def _options(text: str) -> list[_Place]:
+    return [_place(option.split(".")) for option in text.split()]
+
+
+_HIDDEN = {place for inputs in _SOURCES.values() for text in inputs.values() for place in _options(text)}
+# The AWS provider copies tags into the state as plain text.
+_KEPT = _HIDDEN - set(_options(_TAGS))
+
+
+@dataclass(frozen=True)
+class Secrets:
+    secure: frozenset[KeyPath] = frozenset()
+    """The secure values in the stack's files, and other stacks' secret outputs."""
+    possible: frozenset[KeyPath] = frozenset()
+    """The values that are in no file, where Pulumi says only that their setting has a secret. ESC's are such."""
+
+    @cached_property
+    def _places(self) -> set[_Place]:
+        hidden = {place for place in map(_place, self.possible) if any(_overlap(place, each) for each in _HIDDEN)}
+        return hidden | set(map(_place, self.secure))
+
+    @cached_property
+    def inputs(self) -> dict[str, list[str]]:
+        """The inputs that hold a secret, by the class of their resource."""
+
+        def is_secret(text: str) -> bool:
+            return any(_overlap(option, place) for option in _options(text) for place in self._places)
+
+        return {kind: [name for name in sources if is_secret(sources[name])] for kind, sources in _SOURCES.items()}
+
+    def exposed(self) -> Iterator[KeyPath]:
+        """The secure values that end up in a name, an ID or a tag, which Pulumi cannot hide."""
+        return (
+            path for path in sorted(self.secure, key=str) if not any(_overlap(_place(path), each) for each in _KEPT)
+        )
+
+    def are_at(self, path: KeyPath) -> bool:
+        """Whether a finding at this path is about a secret value, and not about a whole section that has one."""
+        place = _place(path)
+        is_option = len(place) >= (3 if place[:1] == ("nodegroups",) else 2)
+        return any(_overlap(place, each) and (is_option or len(each) <= len(place)) for each in self._places)
