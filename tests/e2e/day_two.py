@@ -2,8 +2,11 @@
 
 import json
 import re
+import time
 from collections import Counter
+from contextlib import suppress
 
+import psutil
 import yaml
 
 from tests.stacks import config, patched
@@ -32,6 +35,15 @@ def changed(result):
 def step_of(result, op, kind, name):
     (step,) = (s for s in result.changes if (s.op, s.type.rpartition(":")[2], s.name) == (op, kind, name))
     return step
+
+
+def kill(running):
+    """The engine and all that it started, with no chance to save anything."""
+    engine = psutil.Process(running.process.pid)
+    for process in (engine, *engine.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    running.wait(check=False)
 
 
 class Deployment:
@@ -77,6 +89,11 @@ class Deployment:
         assert [step for step in result.changes if step.finished] == []
         assert self.changing_calls() == []
         return result
+
+    def await_throttling(self, running, operation):
+        while not any(call.operation == operation and call.status >= 400 for call in self.control.calls()):
+            assert running.process.poll() is None, running.wait(check=False).output
+            time.sleep(0.2)
 
     def changing_calls(self):
         reading = ("Describe", "Get", "List", "AssumeRole")

@@ -1,13 +1,10 @@
 """One create that fails, and is then killed, at each of its stages, and what comes of it. In order."""
 
-import time
 from collections import Counter
-from contextlib import suppress
 
-import psutil
 import pytest
 
-from tests.e2e.day_two import TWO_ZONES, Deployment, changed, findings, group, step_of
+from tests.e2e.day_two import TWO_ZONES, Deployment, changed, findings, group, kill, step_of
 from tests.stacks import ADMIN, patched
 
 RETRIED = "Throttling"
@@ -45,28 +42,18 @@ def statuses(live):
     return Counter(each["nodegroup"]["status"] for each in described)
 
 
-def await_throttling(live, running, operation):
-    while not any(call.operation == operation and call.status >= 400 for call in live.control.calls()):
-        assert running.process.poll() is None, running.wait(check=False).output
-        time.sleep(0.2)
-
-
 def kill_in_the_middle(live, service, create, wait):
     """Throttling holds the provider between the two calls, and with one step at a time nothing else is under way."""
     live.control.clear_calls()
     live.control.fail(service, create, RETRIED, times=100)
     running = live.stack.start("up", "--parallel=1")
-    await_throttling(live, running, create)
+    live.await_throttling(running, create)
     live.control.fail(service, wait, RETRIED, times=100)
     live.control.clear_calls()
     live.control.fail(service, create, times=0)
-    await_throttling(live, running, wait)
+    live.await_throttling(running, wait)
 
-    engine = psutil.Process(running.process.pid)
-    for process in (engine, *engine.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    running.wait(check=False)
+    kill(running)
     live.control.fail(service, wait, times=0)
 
 

@@ -87,6 +87,7 @@ def test_a_managed_group_outlives_its_template_until_its_next_roll(account):
     ("outputs", "path"),
     [
         ({"scalingConfig": {"minSize": 1, "maxSize": 9, "desiredSize": 3}}, "size"),
+        ({"tags": {}}, "tags"),
         ({"labels": {"by": "hand"}}, "labels"),
         ({"taints": [{"key": "CriticalAddonsOnly", "effect": "NO_SCHEDULE"}]}, "taints"),
     ],

@@ -1,13 +1,14 @@
 """Asks AWS about the resources that the state has."""
 
 import asyncio
+import re
 from collections.abc import Awaitable
 from ipaddress import IPv4Network
 
-from ekspath.account import references
+from ekspath.account import offers, references
 from ekspath.account.facts import Account
 from ekspath.account.group_discovery import GroupDiscovery
-from ekspath.account.live import LiveAddon, LiveCluster, LiveEntry, LiveVpc, Owner, Tag
+from ekspath.account.live import NEW, LiveAddon, LiveCluster, LiveEntry, LiveVpc, Owner, Tag
 from ekspath.account.lookups import Answer, LookupFailedError, Lookups, attempt, block, together, where
 from ekspath.account.state import Resource, State
 from ekspath.catalog.versions import MAX_KUBELET_SKEW, minor
@@ -20,12 +21,12 @@ from ekspath.spec.references import references as named_in
 MAX_PRINCIPALS = 100
 """The provider cannot list access entries, so each role and user is asked about, up to this many."""
 
-# For each class: the function that finds one, its argument, and the output that goes there.
+# For each class: the function that finds one, and the argument that takes its ID.
 _FINDERS = {
-    "Role": ("iam/getRole", "name", "name"),
-    "InstanceProfile": ("iam/getInstanceProfile", "name", "name"),
-    "OpenIdConnectProvider": ("iam/getOpenIdConnectProvider", "arn", "arn"),
-    "Key": ("kms/getKey", "keyId", "arn"),
+    "Role": ("iam/getRole", "name"),
+    "InstanceProfile": ("iam/getInstanceProfile", "name"),
+    "OpenIdConnectProvider": ("iam/getOpenIdConnectProvider", "arn"),
+    "Key": ("kms/getKey", "keyId"),
 }
 _IN_VPC = ("Subnet", "RouteTable", "NatGateway", "SecurityGroup")
 
@@ -35,11 +36,12 @@ class Discovery:
         self._aws, self._account, self._state, self._spec, self._owner = aws, account, state, spec, owner
         self._live = account.live
         self._recorded = state.get("ControlPlane", "Cluster", owner.cluster)
+        self._recorded_entries: list[Resource] = []
 
     async def run(self, named: Awaitable[object]) -> None:
         """`named` ends when the principals and roles that the spec names have been looked up."""
         for each in self._state.all("SecurityGroup", "ServiceLinkedRole", *_FINDERS):
-            self._live.ids[each[:3]] = each.outputs["arn" if each.kind in ("Role", "Key") else "id"]
+            self._live.ids[each[:3]] = each.outputs.get("arn" if each.kind in ("Role", "Key") else "id") or NEW
         work = [self._vpc(), self._cluster(named)]
         if self._recorded:
             work += [GroupDiscovery(self._aws, self._account, self._state, self._owner, self._recorded).run()]
@@ -57,16 +59,25 @@ class Discovery:
 
     async def _roles_and_keys(self) -> None:
         async def inspect(resource: Resource) -> None:
-            function, argument, output = _FINDERS[resource.kind]
-            answer = await self._aws.find(function, **{argument: resource.outputs[output]})
+            function, argument = _FINDERS[resource.kind]
+            answer = await self._aws.find(function, **{argument: resource.outputs["id"]})
             if not answer or answer.get("keyState") == "PendingDeletion":
                 self._note_gone(resource)
 
-        # One stack can deploy to several accounts and regions.
-        region, account_id = self._recorded["arn"].split(":")[3:5]
-        here = (f"::{account_id}:", f":{region}:{account_id}:")
-        ours = (each for each in self._state.all(*_FINDERS) if each.component)
-        await together(inspect(each) for each in ours if any(place in each.outputs["arn"] for place in here))
+        await together(map(inspect, (each for each in await self._here(*_FINDERS) if each.component)))
+
+    async def _here(self, *kinds: str) -> list[Resource]:
+        """The resources in this account and region, and in no other cluster. One stack can have several of each."""
+        deployer, region = await asyncio.gather(
+            references.deployer(self._aws, self._account), offers.region(self._aws, self._account)
+        )
+
+        def is_here(outputs: Answer) -> bool:
+            arn, cluster = outputs.get("arn") or outputs.get("accessEntryArn"), self._recorded["name"]
+            in_place = not arn or arn.split(":")[3:5] in (["", deployer.account_id], [region, deployer.account_id])
+            return in_place and outputs.get("clusterName", cluster) == cluster
+
+        return [each for each in self._state.all(*kinds) if is_here(each.outputs)]
 
     async def _vpc(self) -> None:
         name = self._owner.network
@@ -77,7 +88,7 @@ class Discovery:
 
         async def inspect(kind: str) -> None:
             ours = [each for each in self._state.all(kind) if each.component]
-            ours = [each for each in ours if (each.outputs.get("subnetId") or each.outputs["vpcId"]) in places]
+            ours = [each for each in ours if (each.outputs.get("subnetId") or each.outputs.get("vpcId")) in places]
             filters = {"vpc-id": [vpc_id]} | ({"state": ["pending", "available"]} if kind == "NatGateway" else {})
             answer = await self._aws.get(f"ec2/get{kind}s", filters=where(**filters)) if ours else {}
             for each in ours:
@@ -120,14 +131,10 @@ class Discovery:
         if self._state.get("ControlPlane", "LogGroup", self._owner.cluster).get("name") != name:
             self._live.foreign_log_group = bool(await self._aws.find("cloudwatch/getLogGroup", name=name))
 
-    def _in_cluster(self, kind: str) -> list[Resource]:
-        place = self._recorded["arn"].replace(":cluster/", ":addon/" if kind == "Addon" else ":access-entry/") + "/"
-        arn = "arn" if kind == "Addon" else "accessEntryArn"
-        return [each for each in self._state.all(kind) if each.outputs.get(arn, "").startswith(place)]
-
     async def _inside(self, cluster: LiveCluster, named: Awaitable[object]) -> None:
-        work: list[Awaitable[None]] = [self._addon(each) for each in self._in_cluster("Addon") if each.component]
+        work: list[Awaitable[None]] = [self._addon(each) for each in await self._here("Addon") if each.component]
         if cluster.mode.has_entries:
+            self._recorded_entries = await self._here("AccessEntry")
             work += [self._entries(named), attempt(self._account, "access entries made by hand", self._other_entries())]
         if self._spec.network.existing:
             work += [references.existing_subnet(self._aws, self._account, each) for each in cluster.subnet_ids]
@@ -143,7 +150,7 @@ class Discovery:
 
     async def _entry(self, arn: str) -> None:
         answer = await self._aws.find("eks/getAccessEntry", clusterName=self._recorded["name"], principalArn=arn)
-        recorded = [each for each in self._in_cluster("AccessEntry") if each.outputs["principalArn"] == arn]
+        recorded = [each for each in self._recorded_entries if each.outputs["principalArn"] == arn]
         ours = [each for each in recorded if each.component]
         self._live.entries[arn] = LiveEntry(answer["type"], bool(ours), bool(recorded)) if answer else None
         if ours and not answer:
@@ -154,8 +161,8 @@ class Discovery:
         kinds, account = (Referent.PRINCIPAL, Referent.MAPPED_PRINCIPAL, Referent.ROLE), self._account
         arns = {each.value for each in named_in(self._spec) if each.kind in kinds and isinstance(each.value, str)}
         arns.update(*account.permission_sets.values(), filter(None, account.profiles.values()))
-        arns.update(each.outputs["principalArn"] for each in self._in_cluster("AccessEntry"))
-        arns.update(each.outputs["arn"] for each in self._state.all("Role") if each.component == "NodeRole")
+        arns.update(each.outputs["principalArn"] for each in self._recorded_entries)
+        arns.update(arn for key, arn in self._live.ids.items() if key[:2] == ("NodeRole", "Role"))
         await together(self._entry(arn) for arn in sorted(arns) if ":iam::" in arn)
 
     async def _other_entries(self) -> None:
@@ -188,8 +195,8 @@ class Discovery:
 
 
 def _subnet(network: str, subnet: Resource) -> tuple[tuple[str, str], tuple[str, IPv4Network]]:
-    zone_id = subnet.outputs["availabilityZoneId"]
-    tier = subnet.name.removeprefix(f"{network}-").removesuffix(f"-{zone_id}")
+    """Its name is the network's, its tier and its zone's ID."""
+    tier, zone_id = re.split(r"(?<!^control)-", subnet.name.removeprefix(f"{network}-"), maxsplit=1)
     return (tier, zone_id), (subnet.outputs["id"], IPv4Network(subnet.outputs["cidrBlock"]))
 
 

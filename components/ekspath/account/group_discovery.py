@@ -27,7 +27,7 @@ class GroupDiscovery:
         """One stack can have several clusters. A group's template names the security group of its own."""
         template = self._state.get("NodeGroup", "LaunchTemplate", component.name)
         groups = str([template.get("vpcSecurityGroupIds"), template.get("networkInterfaces")])
-        return not template or self._cluster["vpcConfig"]["clusterSecurityGroupId"] in groups
+        return not template or (self._cluster["vpcConfig"].get("clusterSecurityGroupId") or "") in groups
 
     async def _find(self, kind: Kind, name: str) -> LiveGroup | None:
         if kind is Kind.MANAGED:
@@ -45,9 +45,7 @@ class GroupDiscovery:
             # This is the provider's name for its listing of Auto Scaling groups.
             self._aws.get("autoscaling/getAmiIds", filters=where(**{f"tag:{key}": [ours[key]] for key in ours})),
         )
-        tracked = {
-            each.outputs.get("nodeGroupName") or each.outputs["id"] for each in self._state.all(*_CLASSES.values())
-        }
+        tracked = {_name(each.outputs) for each in self._state.all(*_CLASSES.values())}
         listed = {Kind.MANAGED: (managed or {}).get("names"), Kind.SELF_MANAGED: scaling.get("names")}
         names = [(kind, name) for kind in listed for name in sorted(listed[kind] or ()) if name not in tracked]
         found = await asyncio.gather(*(self._find(*each) for each in names))
@@ -79,18 +77,20 @@ class GroupDiscovery:
         self._account.live.groups[component.name] = DeployedGroup(
             name,
             in_file,
-            tuple([await self._described(group, versions, template) for group in groups]),
+            tuple([await self._completed(group, versions, template) for group in groups]),
             gone=tuple(before for live, before in zip(found, recorded, strict=True) if not live),
             template_id=template.get("id", ""),
             recorded_version=_latest(template),
             latest_version=_latest(latest or {}),
             versions=versions,
+            recorded_fingerprint=_described(template).fingerprint,
+            retry_tag=(block(template, "tagSpecification").get("tags") or {}).get(Tag.RETRY_OF, ""),
             had_transforms=bool(record.get("transforms")),
         )
 
-    async def _described(self, group: LiveGroup, versions: dict[str, TemplateVersion], template: Answer) -> LiveGroup:
+    async def _completed(self, group: LiveGroup, versions: dict[str, TemplateVersion], template: Answer) -> LiveGroup:
         """A version that ekspath did not make most likely has the image and the profile of the latest one."""
-        guess = TemplateVersion.read(template.get("description") or "", template)._replace(fingerprint="")
+        guess = _described(template)._replace(fingerprint="")
         made_from = versions.get(group.launch.template, guess)
         if group.kind is Kind.MANAGED:
             launch = group.launch
@@ -102,28 +102,38 @@ class GroupDiscovery:
         return replace(group, made_from=made_from, role_arn=role_arn or "")
 
 
+def _name(group: Answer) -> str:
+    """Of a group whose creation failed, the state has the inputs and the ID, and no name."""
+    name: str = group.get("nodeGroupName") or group["id"].rpartition(":")[2]
+    return name
+
+
 def _latest(template: Answer) -> str:
-    return str(int(template["latestVersion"])) if template else ""
+    return str(int(template.get("latestVersion") or 0)) if template else ""
+
+
+def _described(template: Answer) -> TemplateVersion:
+    return TemplateVersion.read(template.get("description") or "", template)
 
 
 def _versions(record: Answer, template: Answer, groups: list[LiveGroup]) -> dict[str, TemplateVersion]:
     versions = {}
+    # A run that was stopped may have changed the template, and not yet its component's outputs.
+    if (latest := _described(template)).fingerprint:
+        versions[f"{template['id']}/{_latest(template)}"] = latest
     if "versions" not in record:
         # ekspath 0.1.0 kept this in tags, which it wrote before the roll. The state's copy of them counts most.
         for group in reversed(groups):
             number = group.tags.get(Tag.TEMPLATE_VERSION, group.launch.template_version)
             if text := group.tags.get(Tag.TEMPLATE):
                 versions[f"{group.launch.template_id}/{number}"] = TemplateVersion.read(text, template)
-    # A run that was stopped may have changed the template, and not yet its component's outputs.
-    if (latest := TemplateVersion.read(template.get("description") or "", template)).fingerprint:
-        versions[f"{template['id']}/{_latest(template)}"] = latest
     return versions | {key: TemplateVersion(**each) for key, each in record.get("versions", {}).items()}
 
 
 def _managed_group(answer: Answer) -> LiveGroup:
     scaling, template = block(answer, "scalingConfig"), block(answer, "launchTemplate")
     return LiveGroup(
-        physical_name=answer["nodeGroupName"],
+        physical_name=_name(answer),
         kind=Kind.MANAGED,
         status=answer.get("status") or "",
         size=int(scaling["desiredSize"]),
@@ -150,7 +160,7 @@ def _self_managed_group(answer: Answer) -> LiveGroup:
     template, mixed = block(answer, "launchTemplate"), block(policy, "launchTemplate")
     named = block(mixed, "launchTemplateSpecification")
     return LiveGroup(
-        physical_name=answer["name"],
+        physical_name=_name(answer),
         kind=Kind.SELF_MANAGED,
         # Only a group that is being deleted has a status.
         status="DELETING" if answer.get("status") else "ACTIVE",

@@ -112,7 +112,9 @@ class DeployedGroup:
     """In the state, and not in AWS."""
     template_id: str = ""
     recorded_version: str = ""
-    """The template's latest version in the state."""
+    recorded_fingerprint: str = ""
+    retry_tag: str = ""
+    """These three are of the template's latest version, as the state has it."""
     latest_version: str = ""
     """Its latest version in AWS, or empty text if it is gone."""
     versions: dict[str, TemplateVersion] = field(default_factory=dict)
@@ -126,6 +128,14 @@ class DeployedGroup:
     @property
     def template_is_gone(self) -> bool:
         return bool(self.template_id) and not self.latest_version
+
+    @property
+    def template_needs_retry(self) -> bool:
+        """Whether it is gone, or Pulumi recorded an update of it that failed and so made no version."""
+        made = self.versions.get(f"{self.template_id}/{self.recorded_version}")
+        claimed = self.recorded_fingerprint
+        failed = self.recorded_version == "0" or bool(made and claimed and made.fingerprint not in ("", claimed))
+        return self.template_is_gone or failed
 
     def current(self, kind: Kind) -> LiveGroup | None:
         """The group that Pulumi will compare with the file, or else the one of the other kind."""

@@ -23,7 +23,10 @@ class Resource(NamedTuple):
 
 
 class State:
-    """It was written before this run, and before its refresh. It lacks the resources that wait to be deleted."""
+    """It was written before this run, and before its refresh. It lacks the resources that wait to be deleted.
+
+    A resource whose creation failed halfway has only its inputs and its ID.
+    """
 
     def __init__(self, by_urn: dict[str, Any]) -> None:
         resources = [_resource(urn, each.get("outputs") or {}) for urn, each in sorted(by_urn.items())]

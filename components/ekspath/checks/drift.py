@@ -42,8 +42,15 @@ def group_drifted(change: GroupChange) -> Problems:
     if live.range != group.range == live.recorded.range:
         message = f"{group.name} has the range {live.range[0]} to {live.range[1]} in AWS, which is not the file's."
         yield Problem(group.path("size"), message, f"write that range in the file, or {_REFRESH} to set it back.")
-    for key in ("labels", "taints"):
-        if key in change.reasons and getattr(live, key) != getattr(live.recorded, key):
+    recorded = live.recorded
+    lost = {key for key, value in recorded.tags.items() if live.tags.get(key) != value}
+    drifted = {
+        "labels": "labels" in change.reasons and live.labels != recorded.labels,
+        "taints": "taints" in change.reasons and live.taints != recorded.taints,
+        "tags": any(key in group.user_tags or (key.startswith("ekspath:") and key not in live.tags) for key in lost),
+    }
+    for key, differs in drifted.items():
+        if differs:
             message = f"The {key} of {group.name} in AWS are not those that Pulumi recorded."
             yield Problem(group.path(key), message, f"{_REFRESH} to set those of the file.")
     if (

@@ -118,7 +118,7 @@ def decide(group: GroupPlan, role: NodeRolePlan) -> GroupChange:
         image=image,
         instance_types=kind.instance_types(None),
         purchase=kind.purchase(None),
-        retries=deployed.template_is_gone,
+        retries=deployed.template_needs_retry,
     )
     if live is None:
         return _created(new_group, (GONE,) if deployed.gone else ())
@@ -188,8 +188,10 @@ def _kept(change: GroupChange, wanted: "_Wanted", live: LiveGroup) -> GroupChang
     group, deployed, kind = change.group, change.deployed, wanted.kind
     edits = _keys({"size": live.range != group.range or live.size != change.size} | kind.in_place(live), True)
     # A template that a failed run or a person has changed is put right. The group stays where it is.
-    intact = deployed.latest_version == deployed.recorded_version and (
-        deployed.latest == live.launch.template or wanted.matches(deployed.versions.get(deployed.latest))
+    intact = (
+        not change.retries
+        and deployed.latest_version == deployed.recorded_version
+        and (deployed.latest == live.launch.template or wanted.matches(deployed.versions.get(deployed.latest)))
     )
     certain = wanted.is_certain(live.made_from)
     doubts = {NO_RECORD: not certain, TRANSFORM: group.context.has_transforms or deployed.had_transforms}

@@ -14,7 +14,7 @@ from ekspath.plan import fingerprint
 from ekspath.plan.change import GroupChange
 from ekspath.plan.group_kinds import kind_of
 from ekspath.plan.launch_template import Volume, Wiring, bootstrap, volumes
-from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
+from ekspath.plan.names import LONG_PREFIX_LIMIT, digest, prefix
 from ekspath.plan.user_data import ClusterDetails, render
 from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import when_known
@@ -135,7 +135,7 @@ class GroupTemplate:
         if change.stays_on and change.holds_template:
             versions[latest] = change.stays_on
         elif known[2] == made.description:
-            versions[latest] = made
+            versions.setdefault(latest, made)
         return {key: versions[key]._asdict() for key in sorted(versions)}
 
     def _instance_tags(self) -> dict[str, str]:
@@ -145,7 +145,7 @@ class GroupTemplate:
         if group.family and group.bootstraps_itself:
             tags[Tag.KUBERNETES.value] = group.version
         if change.retries:
-            tags[Tag.RETRY_OF.value] = change.deployed.latest
+            tags[Tag.RETRY_OF.value] = digest([change.deployed.latest, change.deployed.retry_tag])
         return tags
 
     def _user_data(self, wiring: Wiring) -> pulumi.Input[Any]:

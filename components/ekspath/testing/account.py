@@ -67,7 +67,7 @@ class FakeAccount:
         """The outputs of a resource that is created, or brought up to date. `replace` is `replace_on_changes`."""
         outputs = outputs_for(token, name, inputs, self.region, self.account_id, self._made)
         if "availabilityZone" in outputs:
-            outputs["availabilityZoneId"] = self.zones[outputs["availabilityZone"]]
+            outputs["availabilityZoneId"] = self.zones.get(outputs["availabilityZone"])
         self._made[outputs["id"]] = outputs
         if "latestVersion" in outputs and earlier and earlier.outputs and not replace:
             edited = earlier.inputs | {"tags": None} != inputs | {"tags": None}

@@ -28,7 +28,7 @@ def outputs_for(
         "name": physical,
         "arn": f"arn:{partition.name}:{service}:{region}:{account_id}:{kind.lower()}/{physical}",
     } | inputs
-    iam, eks = f"arn:{partition.name}:iam::{account_id}", f"arn:{partition.name}:eks:{region}:{account_id}"
+    iam = f"arn:{partition.name}:iam::{account_id}"
     match service, kind:
         case "iam", "OpenIdConnectProvider":
             outputs["arn"] = f"{iam}:oidc-provider/{inputs.get('url', '').removeprefix('https://')}"
@@ -39,13 +39,8 @@ def outputs_for(
             outputs |= {"keyState": "Enabled", "customerMasterKeySpec": "SYMMETRIC_DEFAULT"}
         case "autoscaling", "Group":
             outputs["id"] = physical
-        case "eks", "Addon":
-            outputs["arn"] = f"{eks}:addon/{inputs['clusterName']}/{unique}"
         case "eks", "AccessEntry":
-            outputs = {
-                "type": "STANDARD",
-                "accessEntryArn": f"{eks}:access-entry/{inputs['clusterName']}/{unique}",
-            } | outputs
+            outputs = {"type": "STANDARD"} | outputs
         case "ec2", "Vpc" if inputs.get("assignGeneratedIpv6CidrBlock"):
             outputs["ipv6CidrBlock"] = "2001:db8:0:100::/56"
         case "ec2", "LaunchTemplate":
