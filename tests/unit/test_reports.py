@@ -91,7 +91,7 @@ def test_denied_advisory_look_ups_only_warn():
     "essential", ["getCallerIdentity", "getCluster", "getInstanceType", "getParameter", "readStackResourceOutputs"]
 )
 def test_a_denied_essential_look_up_refuses(essential):
-    (finding,) = review(BASE, FakeAccount(denied={essential})).findings
+    (finding,) = review(BASE, FakeAccount(denied={essential}), preview=False).findings
     assert (finding.code, finding.severity) == ("lookup-failed", Severity.ERROR)
     assert essential in finding.message
 

@@ -37,7 +37,7 @@ class Lookups:
     def __init__(self, provider: pulumi.ProviderResource | None) -> None:
         self.provider = provider
         # The SDK's version picks the same default provider that its resources get.
-        self._version = version("pulumi-aws")
+        self.version = version("pulumi-aws")
         self._answers: dict[str, asyncio.Future[Answer | None]] = {}
 
     async def find(self, function: str, **arguments: Any) -> Answer | None:
@@ -55,7 +55,7 @@ class Lookups:
 
     async def _invoke(self, function: str, arguments: Answer) -> Answer | None:
         token = f"aws:{function}:{function.partition('/')[2]}"
-        options = pulumi.InvokeOptions(provider=self.provider, version=self._version)
+        options = pulumi.InvokeOptions(provider=self.provider, version=self.version)
         try:
             answer: Answer | None = await invoke_async(token, arguments, options)
         except Exception as error:  # the SDK raises nothing narrower

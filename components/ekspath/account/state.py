@@ -1,13 +1,14 @@
 """The stack's own state: what it owns, by ID. It holds secrets as plain text, so it never leaves this package."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pulumi
 from pulumi.runtime import invoke_async
 
 from ekspath.account.facts import STATE
-from ekspath.account.lookups import Answer, LookupFailedError
+from ekspath.account.lookups import Answer, LookupFailedError, Lookups
 
 _OURS = "ekspath:index:"
 
@@ -48,15 +49,39 @@ def _resource(urn: str, outputs: Answer) -> Resource:
     return Resource(component, kind, name, outputs, f"{_OURS}EksCluster${holder}" in types)
 
 
-async def read_state() -> State:
+async def read_state(aws: Lookups) -> State:
     """Through a function that is built into the engine, and that Pulumi does not document."""
     organization, stack = pulumi.get_organization(), pulumi.get_stack()
     # A self-managed backend has this one organisation, and its older layout takes only a bare name.
     name = stack if organization in ("", "organization") else f"{organization}/{pulumi.get_project()}/{stack}"
     try:
-        answer = await invoke_async("pulumi:pulumi:readStackResourceOutputs", {"stackName": name})
+        if not await _has_state(name, aws):
+            return State({})
+        return State((await invoke_async("pulumi:pulumi:readStackResourceOutputs", {"stackName": name}))["outputs"])
     except Exception as error:  # the SDK raises nothing narrower
         raise LookupFailedError(str(error), STATE) from None
-    if not (answer and "outputs" in answer):
-        raise LookupFailedError("the engine gave no answer", STATE)
-    return State(answer["outputs"])
+
+
+async def _has_state(name: str, aws: Lookups) -> bool:
+    """The engine crashes if it is asked for the resources of a stack that no update has ever written to."""
+    if not pulumi.runtime.is_dry_run():
+        # An update has written the stack's own resource once that has its URN.
+        root = pulumi.runtime.get_root_resource()
+        return bool(root and await root.urn.future())
+    # Each update of ours leaves the engine's built-in provider in the state. One by ekspath 0.1.0 may not have.
+    providers = f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}::pulumi:providers"
+    if await _exists(f"{providers}:pulumi::default"):
+        return True
+    if (await invoke_async("pulumi:pulumi:readStackOutputs", {"name": name}))["outputs"]:
+        return True
+    with suppress(LookupFailedError):
+        await aws.get("index/getRegion")  # This registers the default provider.
+    default = f"{providers}:aws::default_{aws.version.replace('.', '_')}"
+    return await _exists(await aws.provider.urn.future() if aws.provider else default)
+
+
+async def _exists(urn: str | None) -> bool:
+    """A preview knows a provider's ID only if an earlier update created it."""
+    with suppress(Exception):  # It is not registered.
+        return isinstance((await invoke_async("pulumi:pulumi:getResource", {"urn": urn}))["id"], str)
+    return False

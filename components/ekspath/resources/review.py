@@ -53,7 +53,7 @@ class Review:
         self._stack = stack
         self.lookups: Lookups = before.lookups if before else Lookups(_aws_provider(opts))
         # Read once, since this run goes on to change it.
-        self._state: Awaitable[State] = before._state if before else asyncio.ensure_future(read_state())
+        self._state: Awaitable[State] = before._state if before else asyncio.ensure_future(read_state(self.lookups))
         self._reported: set[Finding] = before._reported if before else set()
         self._declared: Sequence[Plan] = [*before._declared, before.plan] if before else []
 
