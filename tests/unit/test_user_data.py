@@ -5,11 +5,12 @@ import tomllib
 
 import jsonschema
 import pytest
+import tomli_w
 import yaml
 
 from ekspath.testing import FakeAccount, deploy
 from tests.stacks import patched
-from tests.unit.cases.parts import A, B
+from tests.unit.cases.parts import A, B, system
 from tests.unit.cases.tuned import deployed
 
 COMMON = {"instanceTypes": ["m7id.large"], "labels": {"team": "data"}, "taints": ["spot=yes:PreferNoSchedule"]}
@@ -81,3 +82,46 @@ def test_bottlerocket_finds_dns_at_the_tenth_service_address(user_data):
 
 def test_a_managed_group_that_needs_nothing_has_no_user_data():
     assert "userData" not in deployed("plain").one("LaunchTemplate").inputs
+
+
+def bottlerocket_user_data(settings):
+    stack = deploy(patched(system(os="bottlerocket", settings=settings)), preview=True)
+    return stack.one("LaunchTemplate").user_data
+
+
+def test_bottlerocket_gets_its_settings_in_the_form_that_it_takes():
+    written = {
+        "boot": {"kernel-parameters": {"mitigations": "off"}},
+        "kernel.sysctl": {"net": {"core": {"somaxconn": 4096}}, "vm.swappiness": 0},
+        "kubernetes": {
+            "eviction-hard": {"memory": {"available": "15%"}},
+            "kube-reserved": {"cpu": 1},
+            "max-pods": "50",
+            "node-labels": {"example": {"com/gpu": True}},
+        },
+    }
+    assert tomllib.loads(bottlerocket_user_data(written))["settings"] == {
+        "boot": {"kernel-parameters": {"mitigations": ["off"]}},
+        "kernel": {"sysctl": {"net.core.somaxconn": "4096", "vm.swappiness": "0"}},
+        "kubernetes": {
+            "eviction-hard": {"memory.available": "15%"},
+            "kube-reserved": {"cpu": "1"},
+            "max-pods": 50,
+            "node-labels": {"example.com/gpu": "true"},
+        },
+    }
+
+
+def test_bottlerocket_settings_that_have_that_form_are_written_as_they_are():
+    settings = {
+        "container-registry": {"mirrors": {"quay": ["https://mirror.example.com"]}},
+        "host-containers": {"admin": {"enabled": True}},
+        "kernel": {"modules": {"sctp": {"allowed": False}}, "sysctl": {"vm.swappiness": "0"}},
+        "kubernetes": {
+            "cluster-dns-ip": "169.254.20.10",
+            "image-gc-high-threshold-percent": "90",
+            "image-gc-low-threshold-percent": 70,
+            "node-taints": {"spot": "yes:PreferNoSchedule"},
+        },
+    }
+    assert bottlerocket_user_data(settings) == tomli_w.dumps({"settings": settings})

@@ -7,13 +7,16 @@ import pytest
 from ekspath import Severity, checks
 from ekspath.testing import FakeAccount, review
 from tests.stacks import BASE, patched
-from tests.unit.cases import cluster, groups, networks
+from tests.unit.cases import addons, cluster, groups, networks, node_agents
 from tests.unit.cases.accepted import ACCEPTED
 from tests.unit.cases.account import NEW_STACK, RUNNING_STACK
 from tests.unit.cases.parts import IAM, offline, verdict
 from tests.unit.cases.tuned import deployed
 
-IN_THE_FILE = cluster.MISTAKES | networks.MISTAKES | groups.MISTAKES
+IN_THE_FILE = cluster.MISTAKES | networks.MISTAKES | groups.MISTAKES | addons.MISTAKES | node_agents.MISTAKES
+NEW_STACK = NEW_STACK | addons.NEW_STACK
+RUNNING_STACK = RUNNING_STACK | addons.RUNNING_STACK
+ACCEPTED = ACCEPTED | addons.ACCEPTED | node_agents.ACCEPTED
 NOTES = {check.code for check in checks.CHECKS if check.severity is Severity.NOTE}
 ROLE_CHAIN = {"aws:assumeRoles": [{"roleArn": f"{IAM}:role/hub"}, {"roleArn": f"{IAM}:role/platform-admin"}]}
 

@@ -30,16 +30,6 @@ _KUBELET_LABELS = frozenset(
 # EKS refuses a managed group's label whose key contains one of these.
 MANAGED_RESERVED = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")
 
-# Flags that old bootstrap scripts carry, by the first minor whose kubelet stops on them.
-REMOVED_KUBELET_FLAGS = {
-    "--allow-privileged": 15,
-    "--cni-bin-dir": 24,
-    "--cni-conf-dir": 24,
-    "--network-plugin": 24,
-    "--container-runtime": 27,
-    "--pod-infra-container-image": 35,
-}
-
 
 def kubelet_may_set(key: str) -> bool:
     """Whether kubelet starts with this key in `--node-labels`."""

@@ -2,19 +2,18 @@
 
 import re
 from difflib import get_close_matches
-from typing import Any
 
 from ekspath.account.facts import is_missing
-from ekspath.catalog.addons import CNI, COREDNS, COREDNS_LABELS, COREDNS_TOLERATES, DEFAULTS, EBS_CSI, KUBE_PROXY
+from ekspath.catalog.addons import CNI, COREDNS, DEFAULTS, EBS_CSI, KUBE_PROXY, NEEDS
 from ekspath.catalog.permissions.addons import ADDON_WORKLOADS
-from ekspath.catalog.versions import MAX_KUBELET_SKEW, minor, release_order
-from ekspath.checks.labels import taints
+from ekspath.catalog.pods import ADDON_PODS
+from ekspath.catalog.versions import release_order
 from ekspath.checks.registry import Problem, Problems, error, ignored, note, warning
 from ekspath.plan.addons import AddonPlan
 from ekspath.plan.cluster import Plan
-from ekspath.plan.node_group import GroupPlan
-from ekspath.plan.workloads import fargate_selects
-from ekspath.spec.node_group import Effect
+from ekspath.plan.placement import Placement
+
+_ONE_MINOR = "pin `version` to each minor in turn; `aws eks describe-addon-versions --addon-name vpc-cni` lists them."
 
 
 def each_addon(plan: Plan) -> list[AddonPlan]:
@@ -24,11 +23,10 @@ def each_addon(plan: Plan) -> list[AddonPlan]:
 @error("addon-invalid")
 def addon_invalid(plan: Plan) -> Problems:
     """An add-on's name, version or options cannot be right."""
-    known = DEFAULTS | ADDON_WORKLOADS.keys()
     for name, spec in plan.cluster.addons.items():
         path = ("addons", name)
         # An add-on that is turned off is never looked up, so a slip in its name would pass unseen.
-        misspelt = not spec.enabled and name not in known and get_close_matches(name, DEFAULTS, cutoff=0.8)
+        misspelt = not spec.enabled and name not in ADDON_PODS and get_close_matches(name, DEFAULTS, cutoff=0.8)
         if misspelt or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
             yield Problem(path, f"There is no add-on called {name}.", _name_fix(name))
         if spec.version and not re.fullmatch(r"v\d+\.\d+\.\d+-[\w.-]+", spec.version):
@@ -39,7 +37,7 @@ def addon_invalid(plan: Plan) -> Problems:
 
 
 def _name_fix(name: str) -> str:
-    nearest = get_close_matches(name.lower(), DEFAULTS | ADDON_WORKLOADS.keys(), n=1)
+    nearest = get_close_matches(name.lower(), ADDON_PODS, n=1)
     return f"did you mean `{nearest[0]}`?" if nearest else "`aws eks describe-addon-versions` lists them."
 
 
@@ -53,8 +51,10 @@ def addon_unavailable(addon: AddonPlan) -> Problems:
     if is_missing(account.addon_versions, addon.name):
         yield Problem(path, f"EKS has no add-on {addon.name} for Kubernetes {version}.", _name_fix(addon.name))
     elif offered and pin:
-        # kube-proxy is built for one minor, and may trail the cluster as far as kubelet.
-        behind = addon.name == KUBE_PROXY and release_order(pin) < (1, minor(version) - MAX_KUBELET_SKEW)
+        live = addon.context.live
+        running = live.addons.get(addon.name)
+        stays = running and running.version == pin and live.cluster and live.cluster.version == version
+        behind = addon.is_too_old(pin) and release_order(pin) < release_order(offered.default) and not stays
         if behind or release_order(pin) > release_order(offered.newest):
             fix = f"the default is {offered.default}, and the newest {offered.newest}."
             yield Problem((*path, "version"), f"EKS has no {addon.name} {pin} for Kubernetes {version}.", fix)
@@ -71,51 +71,26 @@ def addon_newer(addon: AddonPlan) -> Problems:
             f"{addon.name} stays at {addon.version}. EKS's default is "
             f"{offered.default}, and its newest {offered.newest}."
         )
-        yield Problem(("addons", addon.name), message, f"to update it, write `version: {offered.newest}`.")
+        fix = _ONE_MINOR if addon.skips_a_minor(offered.newest) else f"to update it, write `version: {offered.newest}`."
+        yield Problem(("addons", addon.name), message, fix)
 
 
-def _tolerated(key: str, tolerations: Any) -> bool:
-    if not isinstance(tolerations, list):
-        return key in COREDNS_TOLERATES
-    return any(not isinstance(each, dict) or each.get("key") in (key, None, "") for each in tolerations)
+@warning("cni-skips-versions", each_addon, account=True)
+def cni_skips_versions(addon: AddonPlan) -> Problems:
+    """The VPC CNI would move by more than one minor."""
+    if addon.version and addon.skips_a_minor(addon.version):
+        running = addon.context.live.addons[addon.name].version
+        message = f"It would go from {running} to {addon.version}. AWS advises one minor at a time, and EKS may insist."
+        yield Problem(("addons", addon.name), message, _ONE_MINOR)
 
 
-def _hosts(group: GroupPlan, size: int, tolerations: Any) -> bool:
-    keys = [taint.key for taint in taints(group) if taint.effect != Effect.PREFER_NO_SCHEDULE]
-    return size > 0 and not group.spec.os.is_windows and all(_tolerated(key, tolerations) for key in keys)
-
-
-def _has_host(plan: Plan, tolerations: Any) -> bool:
-    if plan.nodes_elsewhere or (plan.cluster.auto_mode.enabled and plan.cluster.auto_mode.node_pools):
-        return True
-    # A group that an autoscaler has emptied is no reason to refuse an edit.
-    installed = COREDNS in plan.live.addons
-    return any(
-        _hosts(each.group, max(each.size, each.group.spec.size.effective_initial if installed else 0), tolerations)
-        for each in plan.changes
-    )
-
-
-@error("nowhere-for-coredns")
-def nowhere_for_coredns(plan: Plan) -> Problems:
-    """No node can run CoreDNS, so the add-on would wait for 20 minutes and fail."""
-    addon = plan.addons.get(COREDNS)
-    if addon is None or fargate_selects(plan, "kube-system", COREDNS_LABELS):
-        return
-    if not _has_host(plan, addon.config.get("tolerations")):
-        message = "No node can run CoreDNS: it needs Linux, a size above 0, and no taint but CriticalAddonsOnly."
-        fix = "add such a group, or a Fargate profile for kube-system, or set `addons.coredns.config.tolerations`."
-        yield Problem(("nodeGroups",), message, fix)
-
-
-@error("nowhere-for-addon")
-def nowhere_for_addon(plan: Plan) -> Problems:
-    """An add-on has no node at all to run on, so it would never turn active."""
-    if not plan.has_nodes:
-        for name, addon in plan.addons.items():
-            if not addon.before_nodes and name not in (COREDNS, *plan.live.addons):
-                message = f"{name} turns active only on a node, and there is none."
-                yield Problem(("addons", name), message, "add a node group.")
+@warning("addon-needs-another", each_addon)
+def addon_needs_another(addon: AddonPlan) -> Problems:
+    """An add-on needs software that the stack does not install."""
+    for name in NEEDS.get(addon.name, ()):
+        if name not in addon.after and addon.name not in addon.context.live.addons:
+            message = f"{addon.name} does not work unless {name} is in the cluster first."
+            yield Problem(("addons", addon.name), message, f"add `addons.{name}`, or silence this if it already runs.")
 
 
 @error("cni-missing")
@@ -138,12 +113,15 @@ def cni_missing(plan: Plan) -> Problems:
 
 @error("kube-proxy-missing", account=True)
 def kube_proxy_missing(plan: Plan) -> Problems:
-    """A new cluster's first nodes would have no kube-proxy, and nothing can be there yet to take its place."""
-    if plan.creates_cluster and CNI in plan.addons and KUBE_PROXY not in plan.addons:
-        for group in plan.definitions:
-            if group.is_managed and group.spec.size.effective_initial:
-                message = f"Without it, pods on the nodes of `{group.key}` cannot reach the API server to start up."
-                yield Problem(("addons", KUBE_PROXY), message, "keep it until your replacement is installed.")
+    """A new cluster's CoreDNS would have no kube-proxy, and nothing can be there yet to take its place."""
+    if plan.creates_cluster and COREDNS in plan.addons and KUBE_PROXY not in plan.addons:
+        # Nodes join without it. Fargate and Auto Mode route to services themselves.
+        places = [host for each in Placement(plan).deployments if each.addon == COREDNS for host in each.hosts]
+        if places and all(host.group for host in places):
+            message = (
+                "Without it CoreDNS cannot reach the API server, so that add-on would wait for 20 minutes and fail."
+            )
+            yield Problem(("addons", KUBE_PROXY), message, "keep it, or turn coredns off, until its replacement runs.")
 
 
 @warning("core-addon-off")

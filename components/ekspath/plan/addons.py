@@ -8,9 +8,18 @@ from functools import cached_property
 from typing import Any
 
 from ekspath.account.live import Tag
-from ekspath.catalog.addons import BEFORE_NODES, CNI, COREDNS, COREDNS_LABELS, CUSTOM_NETWORKING, DEFAULTS
+from ekspath.catalog.addons import (
+    BEFORE_NODES,
+    CNI,
+    COREDNS,
+    COREDNS_LABELS,
+    CUSTOM_NETWORKING,
+    DEFAULTS,
+    NEEDS,
+    oldest_series,
+)
 from ekspath.catalog.permissions.addons import ADDON_WORKLOADS, CNI_IPV6
-from ekspath.catalog.versions import release_order
+from ekspath.catalog.versions import minor, release_order
 from ekspath.plan.context import Context
 from ekspath.plan.network import NetworkPlan
 from ekspath.plan.workloads import IdentityPlan, default_method, fargate_selects, workload_identity
@@ -29,6 +38,23 @@ class AddonPlan:
     def before_nodes(self) -> bool:
         return self.name in BEFORE_NODES
 
+    @property
+    def after(self) -> list[str]:
+        """The cluster's other add-ons that must be active before this one is installed."""
+        others = self.context.cluster.addons
+        return [name for name in NEEDS.get(self.name, ()) if name in others and others[name].enabled]
+
+    def is_too_old(self, version: str) -> bool:
+        return release_order(version) < oldest_series(self.name, minor(self.context.cluster.version))
+
+    def skips_a_minor(self, version: str) -> bool:
+        """Whether this version is more than one minor from the CNI that runs, which AWS advises against."""
+        live = self.context.live.addons.get(self.name)
+        if self.name != CNI or live is None:
+            return False
+        running, wanted = release_order(live.version)[:2], release_order(version)[:2]
+        return len(running) == len(wanted) == 2 and (running[0] != wanted[0] or abs(running[1] - wanted[1]) > 1)
+
     @cached_property
     def version(self) -> str | None:
         """The pin; else the version in use until Kubernetes is upgraded; else EKS's default, but never a downgrade."""
@@ -39,7 +65,8 @@ class AddonPlan:
         # The tags only help to finish an upgrade that failed. Without them, an add-on moves only with its cluster.
         if live and cluster and live.tags.get(Tag.KUBERNETES, cluster.version) == self.context.cluster.version:
             choices.append(live.tags.get(Tag.VERSION, live.version))
-        elif offered:
+        # The look-ups name no version in between, so a CNI that is far behind stays for as long as EKS takes it.
+        elif offered and not (live and self.skips_a_minor(offered.default) and not self.is_too_old(live.version)):
             choices.append(offered.default)
         return max(choices, key=release_order, default=None)
 
@@ -57,9 +84,11 @@ class AddonPlan:
             env |= {"ENABLE_PREFIX_DELEGATION": "true", "WARM_PREFIX_TARGET": "1"}
         if network.has_pod_subnets:
             env |= {CUSTOM_NETWORKING: "true", "ENI_CONFIG_LABEL_DEF": "topology.kubernetes.io/zone"}
+        has_windows = any(group.os.is_windows for group in self.context.group_specs.values())
         switches = {
             "enableNetworkPolicy": network.spec.network_policy,
-            "enableWindowsIpam": any(group.os.is_windows for group in self.context.group_specs.values()),
+            "enableWindowsIpam": has_windows,
+            "enableWindowsPrefixDelegation": has_windows and network.spec.prefix_delegation,
         }
         return {key: "true" for key, on in switches.items() if on} | ({"env": env} if env else {})
 

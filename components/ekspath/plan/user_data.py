@@ -7,12 +7,15 @@ from typing import Any, TypedDict
 
 import tomli_w
 
+from ekspath.plan.bottlerocket import conform
 from ekspath.plan.documents import to_yaml
 from ekspath.plan.names import digest
 from ekspath.spec.base import merge
 from ekspath.spec.values import unix_text
 
 USER_DATA_LIMIT = 16_384
+# A Windows node finds its script by these tags, so the script itself cannot hold one.
+POWERSHELL_TAG = re.compile(r"</?(powershell|script|persist)>", re.IGNORECASE)
 
 # A warm pool's instances boot long before they are wanted, and must not join until then.
 _WAIT_FOR_SERVICE = """#!/bin/bash
@@ -136,7 +139,7 @@ def _bottlerocket(node: Bootstrap, cluster: ClusterDetails | None) -> str:
         bind = [*storage, "bind", "--dirs", "/var/lib/containerd", "/var/lib/kubelet", "/var/log/pods"]
         command = {"commands": [[*storage, "init"], bind], "essential": True, "mode": "always"}
         settings["bootstrap-commands"] = {"k8s-ephemeral-storage": command}
-    settings = merge(settings, node["settings"])
+    settings = merge(settings, conform(node["settings"]))
     return tomli_w.dumps({"settings": settings}) if settings else ""
 
 

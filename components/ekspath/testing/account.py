@@ -11,6 +11,7 @@ from ekspath.catalog.regions import partition_of, zone_id_prefix
 from ekspath.catalog.versions import SUPPORT, minor
 from ekspath.plan.names import digest
 from ekspath.testing import deployed
+from ekspath.testing.addon_versions import addon_version
 from ekspath.testing.deployment import Resource
 from ekspath.testing.hardware import describe_instance_type
 from ekspath.testing.outputs import EXISTING_VPC, outputs_for
@@ -112,8 +113,8 @@ class FakeAccount:
             case "getClusterVersions":
                 return {"clusterVersions": [{"clusterVersion": each} for each in (*list(SUPPORT)[1:], "1.37")]}
             case "getAddonVersion":
-                patch = self.releases + bool(given.get("mostRecent"))
-                return {"version": f"v1.{minor(given['kubernetesVersion'])}.{patch}-eksbuild.1"}
+                name, kubernetes = given["addonName"], minor(given["kubernetesVersion"])
+                return {"version": addon_version(name, kubernetes, self.releases, newest=bool(given.get("mostRecent")))}
             case "getServiceQuota":
                 return {"value": next(each.default for each in _QUOTAS if each.code == given["quotaCode"])}
             case "getRole":

@@ -7,6 +7,9 @@ _NAME = re.compile(
     r"(?P<series>[a-z]+)(?P<generation>\d+)(?P<options>[a-z-]*)\.(?P<size>nano|micro|small|medium|large|(?P<times>\d*)xlarge|metal.*)"
 )
 _FIRST_ON_NITRO = {"c": 5, "m": 5, "r": 5, "t": 3}
+# Interfaces, and addresses on each, where a size has fewer or more than a `large` of other series.
+_BURSTABLE = {"nano": (2, 2), "micro": (2, 2), "small": (3, 4), "medium": (3, 6), "large": (3, 12)}
+_OTHERS = {"medium": (2, 4)}
 
 
 def describe_instance_type(name: str) -> dict[str, Any] | None:
@@ -16,6 +19,7 @@ def describe_instance_type(name: str) -> dict[str, Any] | None:
     series, options = match["series"], match["options"]
     vcpus = 2 if match["times"] is None else 4 * int(match["times"] or 1)
     interfaces, addresses = (3, 10) if vcpus == 2 else (4, 15) if vcpus < 16 else (8, 30) if vcpus < 64 else (15, 50)
+    interfaces, addresses = (_BURSTABLE if series == "t" else _OTHERS).get(match["size"], (interfaces, addresses))
     cards = 4 if series in ("p", "trn") and vcpus >= 96 else 1
     return {
         "supportedArchitectures": ["arm64" if options.startswith("g") else "x86_64"],

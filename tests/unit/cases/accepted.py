@@ -46,9 +46,6 @@ ACCEPTED = {
     "40 public ranges": {"endpoint": {"publicCidrs": ranges(40)}},
     "the taint that CoreDNS tolerates": system(taints=[{"key": "CriticalAddonsOnly", "effect": "NO_SCHEDULE"}]),
     "a taint that only prefers": system(taints="spot:PreferNoSchedule"),
-    "a taint with a toleration": both(
-        system(taints=DEDICATED), {"addons": {"coredns": {"config": {"tolerations": [{"key": "dedicated"}]}}}}
-    ),
     "CoreDNS on Fargate": both(system(taints=DEDICATED), fargate("kube-*")),
     "labels that kubelet allows": own(labels={"node.kubernetes.io/pool": "a", "notkubernetes.io/a": "b", "empty": ""}),
     "a flag that starts like a removed one": system(kubeletArgs="--container-runtime-endpoint=unix:///run/c.sock"),

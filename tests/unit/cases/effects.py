@@ -100,7 +100,7 @@ OWN_VPC = {
     ],
     "AddonSpec": [
         ("enabled", "Addon ebs-csi-driver", "addonName", "aws-ebs-csi-driver"),
-        ("version", "Addon coredns", "addonVersion", "v1.12.1-eksbuild.2"),
+        ("version", "Addon coredns", "addonVersion", "v1.13.2-eksbuild.3"),
         ("config", "Addon coredns", "configurationValues", '{"replicaCount":3}'),
         ("policies", "RolePolicyAttachment driver.SecurityAudit", "policyArn", Holds("/SecurityAudit")),
     ],

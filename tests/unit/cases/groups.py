@@ -3,7 +3,7 @@
 from tests.unit.cases.parts import AMI, IAM, SSH, A, D, access, both, extra, fargate, network, own, ranges, system
 
 ROLE_LABEL = "node-role.kubernetes.io/gpu"
-NO_HOST = "nowhere-for-coredns nodeGroups"
+NO_HOST = "nowhere-for-addon nodeGroups"
 WEB = {"port": 443, "cidrs": ["10.8.0.0/16"]}
 
 
@@ -99,10 +99,6 @@ KUBELET = {
     "a label with a space": (system(labels={"team": "data science"}), "label-invalid @.labels.team"),
     "an empty managed label": (system(labels={"gpu": ""}), "label-invalid @.labels.gpu"),
     "a long managed label": (system(labels={"a.io/" + "k" * 59: "x"}), f"label-invalid @.labels.a.io/{'k' * 59}"),
-    "a boolean label in settings": (
-        bottlerocket(**{"node-labels": {"gpu": True}}),
-        "label-invalid @.settings.kubernetes.node-labels.gpu",
-    ),
     "a taint with a space": (system(taints=["a b:PreferNoSchedule"]), "taint-invalid @.taints.0"),
     "a taint twice": (system(taints=["a=1:PreferNoSchedule", "a=2:PreferNoSchedule"]), "taint-invalid @.taints.1"),
     "51 taints": (system(taints=[f"t{n}:PreferNoSchedule" for n in range(51)]), "taint-invalid @.taints"),
@@ -138,7 +134,10 @@ KUBELET = {
     ),
     "whole user data": (system(preBootstrap="MIME-Version: 1.0\n"), "script-invalid @.preBootstrap"),
     "a script of 16 KB": (system(preBootstrap="echo hello\n" * 1450), "user-data-too-large @.preBootstrap"),
-    "quotes that EKS cannot merge": (bottlerocket(motd='say "hi"'), "settings-invalid @.settings"),
+    "quotes that EKS cannot merge": (
+        system(os="bottlerocket", settings={"motd": 'say "hi"'}),
+        "settings-invalid @.settings",
+    ),
     "another API server": (bottlerocket(**{"api-server": "x"}), "settings-invalid @.settings.kubernetes.api-server"),
 }
 

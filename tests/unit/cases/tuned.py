@@ -127,7 +127,7 @@ OWN_VPC = {
         "zonalShift": True,
     },
     "addons": {
-        "coredns": {"version": "v1.12.1-eksbuild.2", "config": {"replicaCount": 3}},
+        "coredns": {"version": "v1.13.2-eksbuild.3", "config": {"replicaCount": 3}},
         "aws-ebs-csi-driver": {"enabled": True, "policies": ["ReadOnlyAccess", "SecurityAudit"]},
     },
     "hybridNodes": {"nodeCidrs": ["10.80.0.0/16", "10.81.0.0/16"], "podCidrs": ["10.90.0.0/16"]},
