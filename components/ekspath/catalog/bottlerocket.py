@@ -24,6 +24,7 @@ _QUANTITY = text("a quantity, such as 500m or 1Gi", _QUANTITY_FORM)
 _THRESHOLD = text("a quantity or a percentage below 100, such as 500Mi or 10%", rf"{_QUANTITY_FORM}|\d?\d(\.\d*)?%")
 _PERCENT = Scalar("a whole number from 0 to 100", lambda value: str(value).isdecimal() and int(value) <= 100)
 _BASE64 = text("it in base64", r"[A-Za-z0-9+/\s]*={0,2}\s*")
+_COMMAND = Scalar("a list of the command's words", lambda value: isinstance(value, list))
 _MODE = one_of("always off once")
 
 _KUBERNETES = section(
@@ -72,13 +73,13 @@ SETTINGS = section(
         image-verifier-plugins kubelet-device-plugins kubelet-dra-drivers measurement metrics ntp
         nvidia-container-runtime oci-defaults oci-hooks pki updates""",
     ),
-    (Table(section(mode=_MODE, essential=BOOLEAN, commands=Items(Items(TEXT)))), "bootstrap-commands"),
+    (Table(section(mode=_MODE, essential=BOOLEAN, commands=Items(_COMMAND))), "bootstrap-commands"),
     (
-        Table(section((_BASE64, "user-data"), mode=_MODE, essential=BOOLEAN, source=TEXT, command=Items(TEXT))),
+        Table(section((_BASE64, "user-data"), mode=_MODE, essential=BOOLEAN, source=TEXT, command=_COMMAND)),
         "bootstrap-containers",
     ),
     (
-        Table(section((_BASE64, "user-data"), (BOOLEAN, "enabled superpowered"), source=TEXT, command=Items(TEXT))),
+        Table(section((_BASE64, "user-data"), (BOOLEAN, "enabled superpowered"), source=TEXT, command=_COMMAND)),
         "host-containers",
     ),
     boot=section(

@@ -86,6 +86,10 @@ MISTAKES = {
         settings(**{"bootstrap-containers": {"setup": {"mode": "once", "user-data": "#!/bin/sh"}}}),
         f"{SETTING}.bootstrap-containers.setup.user-data",
     ),
+    "a bootstrap command as one line": (
+        settings(**{"bootstrap-commands": {"setup": {"mode": "once", "commands": ["apiclient set motd=hi"]}}}),
+        f"{SETTING}.bootstrap-commands.setup.commands.0",
+    ),
     "a long name on a Bottlerocket of 2024": (
         both(LONG_NAME, system(os="bottlerocket", image={"release": "1.28.0"})),
         "name-unfit-for-release @.image.release",
