@@ -2,12 +2,16 @@
 
 import json
 
+import pytest
+
 from ekspath.catalog.addon_config import CONFIG
 from ekspath.catalog.pods import ADDON_PODS
-from ekspath.testing import FakeAccount, deploy
+from ekspath.testing import FakeAccount, deploy, review
 from tests.stacks import patched
-from tests.unit.cases.addons import DEDICATED, dns
+from tests.unit.cases.addons import DEDICATED, addon, dns
 from tests.unit.cases.parts import both, extra, network, offline, system
+
+PREFIXES = addon("vpc-cni", env={"ENABLE_PREFIX_DELEGATION": True})
 
 
 def cni(stack):
@@ -36,6 +40,39 @@ def test_an_upgrade_leaves_a_cni_that_would_skip_a_minor_and_so_does_the_next_pr
 def test_prefix_delegation_covers_windows():
     stack = deploy(patched(both(network(prefixDelegation=True), extra(os="windows-2022"))), preview=True)
     assert json.loads(cni(stack)["configurationValues"])["enableWindowsPrefixDelegation"] == "true"
+
+
+def test_prefixes_in_the_cnis_variables_raise_max_pods_unless_the_group_sets_its_own():
+    stack = deploy(patched(both(PREFIXES, extra(kubeletArgs="--max-pods=40"))), preview=True)
+    assert "maxPods: 110" in stack.one("LaunchTemplate", "eks-system").user_data
+    assert "maxPods" not in stack.one("LaunchTemplate", "eks-extra").user_data
+
+
+@pytest.mark.parametrize("kind", ["managed", "self-managed"])
+def test_a_running_group_does_not_roll_to_get_that_limit_and_does_roll_to_lose_it(kind):
+    def template_version(stack):
+        return stack.one("NodeGroup" if kind == "managed" else "Group").inputs["launchTemplate"]["version"]
+
+    account, plain = FakeAccount(), system(kind=kind)
+    before = template_version(deploy(patched(plain), account))
+    for _ in range(2):
+        stack = deploy(patched(both(plain, PREFIXES)), account)
+        assert (template_version(stack), "group-changes" in stack.codes) == (before, False)
+    assert "group-changes" in review(patched(plain), account).codes
+
+
+def test_security_groups_for_pods_give_the_cluster_role_its_policy():
+    def has_policy(change):
+        attachments = deploy(patched(change), preview=True).all("RolePolicyAttachment")
+        return any(each.inputs["policyArn"].endswith("/AmazonEKSVPCResourceController") for each in attachments)
+
+    assert has_policy(addon("vpc-cni", env={"ENABLE_POD_ENI": True}))
+    assert not has_policy(addon("vpc-cni", env={"ENABLE_POD_ENI": "false"}))
+
+
+def test_adot_comes_after_cert_manager():
+    stack = deploy(patched(both(addon("adot"), addon("cert-manager"))), preview=True)
+    assert stack.waits_for(stack.one("Addon", "eks-adot"), stack.one("Addon", "eks-cert-manager"))
 
 
 def test_a_finding_says_why_each_group_is_unfit():

@@ -123,7 +123,7 @@ def test_each_option_that_is_said_to_stay_secret_changes_only_secret_inputs():
         "clientId",
         "keyName",
         "config",
-        "settings",
+        "motd",
     }
 
     def edited(value, path=()):

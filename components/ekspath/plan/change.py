@@ -227,6 +227,7 @@ class _Wanted:
         self._options = fingerprint.content(group, kind.image_id(image))
         options = context.account.resolved(self._options)
         self.fingerprint = fingerprint.fingerprint(options, wiring) if is_known([options, wiring]) else ""
+        self._without_cni = self.fingerprint and fingerprint.fingerprint(fingerprint.without_cni(options), wiring)
 
     def matches(self, version: TemplateVersion | None) -> bool:
         if not (version and version.fingerprint):
@@ -234,7 +235,7 @@ class _Wanted:
         if fingerprint.is_format_1(version.fingerprint):
             profile = self.kind.role.spec.instance_profile
             return version.fingerprint == fingerprint.format_1(self._options, self.kind.group, profile)
-        return version.fingerprint == self.fingerprint
+        return version.fingerprint in (self.fingerprint, self._without_cni)
 
     def is_certain(self, version: TemplateVersion) -> bool:
         """Whether a match proves that nothing was edited. Format 1 cannot see into an Output."""

@@ -129,7 +129,7 @@ class Plan(Context):
     def cluster_role(self) -> RolePlan:
         auto_mode = self.cluster.auto_mode.enabled
         managed = ["AmazonEKSClusterPolicy", *(_AUTO_MODE_POLICIES if auto_mode else ())]
-        if self.has_windows_ipam or any(spec.os.is_windows for spec in self.group_specs.values()):
+        if self.cni.pod_eni or self.has_windows_ipam or any(spec.os.is_windows for spec in self.group_specs.values()):
             managed.append("AmazonEKSVPCResourceController")
         return RolePlan(service_trust(self, "eks", tag_session=auto_mode), attachments(self, managed))
 

@@ -7,6 +7,7 @@ from ekspath.account.facts import Account
 from ekspath.account.live import Owner, Tag
 from ekspath.catalog.permissions.model import Scope
 from ekspath.catalog.regions import ZONE_NAME, Partition, partition_of
+from ekspath.plan.cni import CniModes, cni_modes
 from ekspath.spec.base import UnreadableError
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.node_group import NodeGroupSpec
@@ -56,6 +57,10 @@ class Context:
     @cached_property
     def group_specs(self) -> dict[str, NodeGroupSpec]:
         return self.cluster.groups()
+
+    @cached_property
+    def cni(self) -> CniModes:
+        return cni_modes(self.cluster)
 
     @cached_property
     def references(self) -> list[Reference]:

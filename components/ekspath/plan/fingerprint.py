@@ -16,6 +16,9 @@ from ekspath.spec.values import Ref, unix_text
 
 Content = dict[str, Any]
 
+# Set where the CNI's `config` changes the number of pods on a node.
+_PODS_BY_CNI = "podsByCni"
+
 
 def content(group: GroupPlan, image_id: Ref | None) -> Content:
     """The options that go into a group's template, under names that never change. It may hold Outputs."""
@@ -42,11 +45,17 @@ def content(group: GroupPlan, image_id: Ref | None) -> Content:
         "kubeletArgs": node["kubelet_args"],
         "kubeletConfig": node["kubelet_config"],
         "settings": node["settings"],
-        "maxPods": node["max_pods"],
+        "maxPods": group.max_pods_by_options,
+        _PODS_BY_CNI: node["max_pods"] != group.max_pods_by_options,
         "localStorage": node["local_storage"],
         "warmPool": node["warm_pool"],
     }
     return {key: value for key, value in options.items() if not is_known(value) or value}
+
+
+def without_cni(options: Content) -> Content:
+    """A group that runs with these is left alone. It gets the CNI's number of pods with its next roll."""
+    return {key: value for key, value in options.items() if key != _PODS_BY_CNI}
 
 
 def fingerprint(options: Content, wiring: Wiring) -> str:
@@ -67,7 +76,7 @@ def is_format_1(recorded: str) -> bool:
 
 def format_1(options: Content, group: GroupPlan, given_profile: Ref | None) -> str:
     """The fingerprint of ekspath 0.1.0. It has no number, and hashes a placeholder for each Output."""
-    rest = dict(options)
+    rest = without_cni(options)
 
     def present(**values: Any) -> Content:
         return {key: value for key, value in values.items() if value is not None}

@@ -12,7 +12,7 @@ from ekspath.plan.kubelet import Taint
 from ekspath.plan.node_group import GroupPlan
 from ekspath.spec.control_plane import NodePool
 from ekspath.spec.node_group import Effect
-from ekspath.spec.unknown import is_known
+from ekspath.spec.unknown import fill_unknown, is_known
 
 _ARCH = "kubernetes.io/arch"
 _COMPUTE_TYPE = "eks.amazonaws.com/compute-type"
@@ -94,7 +94,7 @@ def _group(plan: Plan, group: GroupPlan, nodes: int) -> Host:
         nodes,
         max_pods=limit if isinstance(limit, int) and limit > 0 else inf,
         addresses=fit - 2 if fit and CNI in plan.addons else inf,
-        any_labels=not is_known(spec.settings) or "node-labels" in str(spec.pre_bootstrap),
+        any_labels=not is_known(spec.settings) or "node-labels" in str(fill_unknown(spec.pre_bootstrap)),
     )
 
 

@@ -1,5 +1,6 @@
 """What a node group is meant to be, whatever it is now."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from ekspath.plan.names import fit
 from ekspath.plan.network import NetworkPlan, SubnetPlan, Zone
 from ekspath.spec.node_group import Capacity, Kind, NodeGroupSpec, TaintSpec
 from ekspath.spec.rollout import RolloutPolicy
-from ekspath.spec.unknown import is_known
+from ekspath.spec.unknown import fill_unknown, is_known
 from ekspath.spec.workloads import Preset
 
 GROUP_LABEL = "ekspath/group"
@@ -162,24 +163,42 @@ class GroupPlan:
         return self.spec.efa and self.spec.capacity_reservation is None
 
     @cached_property
-    def pods_that_fit(self) -> int | None:
-        """How many pods the CNI can give an address on the smallest of the types."""
-        network = self.network
+    def has_prefixes(self) -> bool:
+        """The CNI's variables do not reach Windows, and it falls back to single addresses on older hardware."""
+        if self.spec.os.is_windows:
+            return self.network.spec.prefix_delegation
+        return self.context.cni.prefix_delegation and all(each.nitro for each in self.types)
 
+    def _pods_that_fit(self, prefixes: bool) -> int | None:
         def on(each: InstanceType) -> int:
-            slots = (each.interfaces - network.has_pod_subnets) * (each.addresses_per_interface - 1)
-            return slots * (16 if network.spec.prefix_delegation or network.is_ipv6 else 1) + 2
+            slots = (each.interfaces - self.network.has_pod_subnets) * (each.addresses_per_interface - 1)
+            return slots * (16 if prefixes or self.network.is_ipv6 else 1) + 2
 
         return min(map(on, self.types), default=None)
 
     @cached_property
+    def pods_that_fit(self) -> int | None:
+        """How many pods the CNI can give an address on the smallest of the types."""
+        return self._pods_that_fit(self.has_prefixes)
+
+    def _max_pods(self, prefixes: bool) -> int | None:
+        changed, fit = prefixes or self.network.is_ipv6 or self.network.has_pod_subnets, self._pods_that_fit(prefixes)
+        if self.spec.max_pods or not changed or self.spec.os.is_windows or not fit:
+            return self.spec.max_pods
+        return min(fit, 110 if min(each.vcpus for each in self.types) < 30 else 250)
+
+    @cached_property
+    def max_pods_by_options(self) -> int | None:
+        """The limit that follows from ekspath's own options, without the CNI's `config`."""
+        return self._max_pods(self.network.spec.prefix_delegation)
+
+    @cached_property
     def max_pods(self) -> int | None:
         """None where the node's own default is right. That allows for neither prefixes nor pod subnets."""
-        network = self.network
-        changed = network.spec.prefix_delegation or network.is_ipv6 or network.has_pod_subnets
-        if self.spec.max_pods or not changed or self.spec.os.is_windows or not self.pods_that_fit:
-            return self.spec.max_pods
-        return min(self.pods_that_fit, 110 if min(each.vcpus for each in self.types) < 30 else 250)
+        spec = self.spec
+        given = fill_unknown([spec.kubelet_args, spec.kubelet_config, spec.settings, spec.pre_bootstrap])
+        sets_its_own = re.search("max[-_]?pods", str(given), re.IGNORECASE)
+        return self.max_pods_by_options if sets_its_own else self._max_pods(self.has_prefixes)
 
     @cached_property
     def user_tags(self) -> dict[str, str]:

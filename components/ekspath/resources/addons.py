@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from graphlib import TopologicalSorter
 
 import pulumi
 import pulumi_aws as aws
@@ -60,11 +61,11 @@ class Addons(Component):
     ) -> None:
         super().__init__("Addons", name, control_plane.review, control_plane.plan.owner.cluster, opts)
         after = [*control_plane.addons.values(), *after]
-        self.addons = {
-            key: install(name, addon, control_plane, self, after)
-            for key, addon in self.plan.addons.items()
-            if not addon.before_nodes
-        }
+        needs = {key: addon.after for key, addon in self.plan.addons.items() if not addon.before_nodes}
+        self.addons: dict[str, aws.eks.Addon] = {}
+        for key in TopologicalSorter(needs).static_order():
+            needed = [self.addons[each] for each in needs[key]]
+            self.addons[key] = install(name, self.plan.addons[key], control_plane, self, [*after, *needed])
         wanted = self.plan.has_storage_class
         self.storage_class = kubernetes.default_storage_class(f"{name}-gp3", control_plane, self) if wanted else None
         self.register_outputs({})
