@@ -7,15 +7,13 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
 from ekspath_sandbox.errors import SandboxError
 from ekspath_sandbox.events import Result
-
-if TYPE_CHECKING:
-    from ekspath_sandbox.sandbox import Overrides, Sandbox
+from ekspath_sandbox.runner import Overrides, Runner
 
 # These name the real secrets provider, which may be a KMS key in a real account.
 _SECRETS_SETTINGS = re.compile(r"^(encryptionsalt|encryptedkey|secretsprovider):.*$", re.MULTILINE)
@@ -46,7 +44,7 @@ def _not_copied(directory: str, names: list[str]) -> list[str]:
 class Project:
     """A copy of a Pulumi project that runs in the current Python environment. Its stacks can refer to each other."""
 
-    def __init__(self, sandbox: "Sandbox", source: Path) -> None:
+    def __init__(self, sandbox: Runner, source: Path) -> None:
         manifest = read_manifest(source)
         root = Path(tempfile.mkdtemp(prefix="project-", dir=sandbox.directory))
         self.sandbox = sandbox
@@ -90,19 +88,19 @@ class Stack:
         text = config if isinstance(config, str) else yaml.safe_dump({"config": dict(config)}, sort_keys=False)
         self.file.write_text(f"{_SECRETS_SETTINGS.sub('', text)}\n{self._salt}")
 
-    def preview(self, *flags: str, env: "Overrides | None" = None, check: bool = True) -> Result:
+    def preview(self, *flags: str, env: Overrides | None = None, check: bool = True) -> Result:
         return self.start("preview", *flags, env=env).wait(check=check)
 
-    def up(self, *flags: str, env: "Overrides | None" = None, check: bool = True) -> Result:
+    def up(self, *flags: str, env: Overrides | None = None, check: bool = True) -> Result:
         return self.start("up", *flags, env=env).wait(check=check)
 
-    def refresh(self, *flags: str, env: "Overrides | None" = None, check: bool = True) -> Result:
+    def refresh(self, *flags: str, env: Overrides | None = None, check: bool = True) -> Result:
         return self.start("refresh", *flags, env=env).wait(check=check)
 
-    def destroy(self, *flags: str, env: "Overrides | None" = None, check: bool = True) -> Result:
+    def destroy(self, *flags: str, env: Overrides | None = None, check: bool = True) -> Result:
         return self.start("destroy", *flags, env=env).wait(check=check)
 
-    def start(self, verb: str, *flags: str, env: "Overrides | None" = None) -> "Operation":
+    def start(self, verb: str, *flags: str, env: Overrides | None = None) -> "Operation":
         """Begin one of the four commands. The last three skip their preview, unless given `--skip-preview=false`."""
         unattended = () if verb == "preview" else ("--yes", "--skip-preview")
         with tempfile.NamedTemporaryFile(dir=self.project.directory.parent, suffix=".events", delete=False) as log:
@@ -127,7 +125,7 @@ class Stack:
         return deployment
 
     def pulumi(
-        self, *arguments: str, env: "Overrides | None" = None, check: bool = True
+        self, *arguments: str, env: Overrides | None = None, check: bool = True
     ) -> subprocess.CompletedProcess[str]:
         """Run any other Pulumi command on this stack, such as `cancel --yes`."""
         return self.project.sandbox.run(

@@ -1,1 +1,1 @@
-"""The one process that answers every AWS call: moto, patched and made strict, beside the sandbox's own EKS."""
+"""The AWS services other than EKS: moto, patched and made strict."""

@@ -8,7 +8,7 @@ from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import versions
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import valid
-from ekspath_sandbox.eks.model import minor
+from ekspath_sandbox.state.model import minor
 
 _ANYTHING: Json = {"type": "object"}
 _SWITCH = {"type": "string", "enum": ["true", "false"]}

@@ -11,9 +11,9 @@ from ekspath_sandbox.eks import addon_catalog, pod_identity
 from ekspath_sandbox.eks.addon_catalog import OFFERS
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, EksError, UpdateFailedError, found, require, valid
-from ekspath_sandbox.eks.model import Cluster, configuration
 from ekspath_sandbox.kube.client import KubeError
 from ekspath_sandbox.nodes import cni, scheduling
+from ekspath_sandbox.state.model import Cluster, configuration
 
 
 @operation

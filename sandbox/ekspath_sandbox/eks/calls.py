@@ -9,10 +9,10 @@ from typing import Any
 
 from ekspath_sandbox.cloud import pace
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, UpdateFailedError, found, require
-from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.kube.access import Principal
+from ekspath_sandbox.state.account import Account
+from ekspath_sandbox.state.model import Cluster
 
 OPERATIONS: dict[str, Callable[["Call"], Json]] = {}
 

@@ -6,9 +6,9 @@ from itertools import combinations
 from typing import Any
 
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks import iam
-from ekspath_sandbox.eks.account import Account
+from ekspath_sandbox.eks import roles
 from ekspath_sandbox.eks.errors import INVALID_REQUEST, EksError, require, valid
+from ekspath_sandbox.state.account import Account
 
 LOG_TYPES = ("api", "audit", "authenticator", "controllerManager", "scheduler")
 _ZONES_WITHOUT_CONTROL_PLANES = {"use1-az3", "usw1-az2", "cac1-az3"}
@@ -121,12 +121,12 @@ def auto_mode(account: Account, doc: Json) -> None:
     if not compute.get("enabled"):
         return
     require(doc["accessConfig"]["authenticationMode"] != "CONFIG_MAP", "EKS Auto Mode needs access entries.")
-    iam.service_role(account, doc["roleArn"], "eks.amazonaws.com", "sts:TagSession")
+    roles.service_role(account, doc["roleArn"], "eks.amazonaws.com", "sts:TagSession")
     pools, role = compute.get("nodePools", []), compute.get("nodeRoleArn")
     require(set(pools) <= {"general-purpose", "system"}, "The built-in node pools are general-purpose and system.")
     require(bool(pools) == bool(role), "nodePools and nodeRoleArn must be given together.")
     if role:
-        iam.service_role(account, role, "ec2.amazonaws.com")
+        roles.service_role(account, role, "ec2.amazonaws.com")
 
 
 def remote_networks(account: Account, doc: Json) -> None:

@@ -8,7 +8,7 @@ from ekspath_sandbox.eks import cluster_rules as rules
 from ekspath_sandbox.eks import clusters, entries, versions
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import INVALID_REQUEST, found, require
-from ekspath_sandbox.eks.model import minor
+from ekspath_sandbox.state.model import minor
 
 _MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]
 _ROLLBACK_SECONDS = 7 * 24 * 3600

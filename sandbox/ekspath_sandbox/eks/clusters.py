@@ -3,17 +3,17 @@
 import secrets
 import time
 
-from ekspath_sandbox.cloud import quotas
+from ekspath_sandbox.cloud import policies, quotas
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import cluster_rules as rules
-from ekspath_sandbox.eks import entries, iam, versions
-from ekspath_sandbox.eks.account import Account
+from ekspath_sandbox.eks import entries, roles, versions
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, OVER_LIMIT, require
-from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.kube.access import Access
 from ekspath_sandbox.kube.server import Server
 from ekspath_sandbox.nodes import cni
+from ekspath_sandbox.state.account import Account
+from ekspath_sandbox.state.model import Cluster
 
 
 @operation
@@ -25,8 +25,8 @@ def create_cluster(call: Call) -> Json:
     doc = _describe(call)
     require(versions.status(doc["version"]) != "UNSUPPORTED", f"unsupported Kubernetes version {doc['version']}")
     rules.support_type(doc, versions.status(doc["version"]))
-    role = iam.service_role(account, doc["roleArn"], "eks.amazonaws.com")
-    require(not iam.lacking(account, role, "ec2:DescribeSubnets"), "The cluster's role needs AmazonEKSClusterPolicy.")
+    role = roles.service_role(account, doc["roleArn"], "eks.amazonaws.com")
+    require(not policies.lacking(role, "ec2:DescribeSubnets"), "The cluster's role needs AmazonEKSClusterPolicy.")
     rules.encryption(account, doc.get("encryptionConfig", []))
     rules.auto_mode(account, doc)
     rules.remote_networks(account, doc)
@@ -96,7 +96,7 @@ def delete_cluster(call: Call) -> Json:
         group = cluster.account.ec2.get_security_group_from_id(cluster.vpc["clusterSecurityGroupId"])
         # Without its role's permissions EKS cannot clean up, and the group then keeps the VPC from being deleted.
         role = cluster.account.role(cluster.doc["roleArn"])
-        if group and role and not iam.lacking(cluster.account, role, "ec2:DeleteSecurityGroup"):
+        if group and role and not policies.lacking(role, "ec2:DeleteSecurityGroup"):
             cluster.account.ec2.delete_security_group(group_id=group.id)
 
     if cluster.doc["status"] != "DELETING":

@@ -8,9 +8,9 @@ from ekspath_sandbox.cloud.identity import ACCOUNT
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, found, require, valid
-from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.kube import aws_auth
 from ekspath_sandbox.kube.access import Entry
+from ekspath_sandbox.state.model import Cluster
 
 _NODE = ("system:bootstrappers", "system:nodes")
 _NODE_TYPES: dict[str, tuple[str, tuple[str, ...]]] = {

@@ -4,11 +4,11 @@ import uuid
 
 from ekspath_sandbox.cloud import quotas
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks import cluster_rules, entries, iam
+from ekspath_sandbox.eks import cluster_rules, entries, roles
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, OVER_LIMIT, found, require
-from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.nodes import network
+from ekspath_sandbox.state.model import Cluster
 
 
 @operation
@@ -25,7 +25,7 @@ def create_fargate_profile(call: Call) -> Json:
         require(len(selector.get("labels", {})) <= 5, "A selector takes at most 5 labels.")
     for subnet in cluster_rules.subnets(call.account, subnets, cluster.vpc["vpcId"]):
         require(not network.is_public(call.account, subnet), f"Subnet {subnet.id} is not a private subnet.")
-    iam.service_role(call.account, role, "eks-fargate-pods.amazonaws.com")
+    roles.service_role(call.account, role, "eks-fargate-pods.amazonaws.com")
     require(all(group.doc["nodeRole"] != role for group in cluster.groups.values()), f"{role} is a node group's role.")
 
     doc = cluster.profiles[name] = call.new_resource() | {

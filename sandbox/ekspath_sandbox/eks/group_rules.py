@@ -7,10 +7,10 @@ from moto.ec2.models.instance_types import INSTANCE_TYPES
 
 from ekspath_sandbox.cloud import images, quotas
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks import iam
-from ekspath_sandbox.eks.account import Account
+from ekspath_sandbox.eks import roles
 from ekspath_sandbox.eks.errors import OVER_LIMIT, require, valid
-from ekspath_sandbox.eks.model import Cluster
+from ekspath_sandbox.state.account import Account
+from ekspath_sandbox.state.model import Cluster
 
 _RESERVED_LABEL = re.compile(r"(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)/")
 
@@ -57,7 +57,7 @@ def release(ami_type: str, version: str, name: str | None) -> images.Release:
 
 
 def node_role(cluster: Cluster, arn: str) -> None:
-    iam.service_role(cluster.account, arn, "ec2.amazonaws.com")
+    roles.service_role(cluster.account, arn, "ec2.amazonaws.com")
     fargate_roles = [profile["podExecutionRoleArn"] for profile in cluster.profiles.values()]
     require(arn not in fargate_roles, f"The role {arn} is used by a Fargate profile.")
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 from ekspath_sandbox.cloud.calls import AwsError
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.errors import EksError, UpdateFailedError
-from ekspath_sandbox.eks.model import Cluster, Group
+from ekspath_sandbox.state.model import Cluster, Group
 
 
 def create(cluster: Cluster, group: Group) -> None:

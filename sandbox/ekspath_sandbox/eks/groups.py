@@ -11,8 +11,8 @@ from ekspath_sandbox.eks import cluster_rules, entries, group_scaling
 from ekspath_sandbox.eks import group_rules as rules
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, OVER_LIMIT, UpdateFailedError, found, require
-from ekspath_sandbox.eks.model import Cluster, Group, minor
 from ekspath_sandbox.nodes import fleet, launches
+from ekspath_sandbox.state.model import Cluster, Group, minor
 
 # EKS waits for the first nodes several times as long as they need. Even with no delays, it waits a little.
 _PATIENCE, _LEAST_PATIENCE_SECONDS = 6, 3

@@ -4,7 +4,7 @@ import secrets
 import time
 
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks import iam
+from ekspath_sandbox.eks import roles
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, found, require
 
@@ -63,7 +63,7 @@ def replace_owned(call: Call, addon: Json, wanted: list[Json]) -> None:
 
 def _check_role(call: Call, fields: Json) -> None:
     tagging = [] if fields.get("disableSessionTags") else ["sts:TagSession"]
-    iam.service_role(call.account, fields["roleArn"], "pods.eks.amazonaws.com", *tagging)
+    roles.service_role(call.account, fields["roleArn"], "pods.eks.amazonaws.com", *tagging)
     require(not (tagging and fields.get("policy")), "A policy needs disableSessionTags.")
 
 

@@ -27,14 +27,14 @@ from ekspath_sandbox.eks import (  # noqa: F401  (importing a module registers i
     protocol,
     tags,
 )
-from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.eks.calls import OPERATIONS, Call
 from ekspath_sandbox.eks.errors import INVALID_REQUEST, EksError, require, valid
-from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.errors import SandboxError
 from ekspath_sandbox.kube import aws_auth, tokens
 from ekspath_sandbox.kube.client import KubeError
 from ekspath_sandbox.nodes import fleet
+from ekspath_sandbox.state.account import Account
+from ekspath_sandbox.state.model import Cluster
 
 _CREDENTIAL = re.compile(r"Credential=(?P<key>\w+)/\d+/(?P<region>[\w-]+)/")
 _SECONDS_BETWEEN_TRIES = 0.5

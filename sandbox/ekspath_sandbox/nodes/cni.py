@@ -3,12 +3,12 @@
 import time
 from typing import Any
 
+from ekspath_sandbox.cloud import policies
 from ekspath_sandbox.cloud.identity import ACCOUNT
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks import iam
-from ekspath_sandbox.eks.model import Cluster, Launch, configuration
 from ekspath_sandbox.nodes import network
 from ekspath_sandbox.nodes.errors import need
+from ekspath_sandbox.state.model import Cluster, Launch, configuration
 
 _GROUP = "crd.k8s.amazonaws.com"
 _ENI_CONFIGS = f"/apis/{_GROUP}/v1alpha1/eniconfigs"
@@ -61,7 +61,7 @@ def check(cluster: Cluster, launch: Launch, labels: dict[str, str]) -> None:
         if cluster.is_ipv6
         else ["ec2:AssignPrivateIpAddresses", "ec2:CreateNetworkInterface"]
     )
-    lacking = iam.lacking(cluster.account, role, "ec2:DescribeNetworkInterfaces", *actions)
+    lacking = policies.lacking(role, "ec2:DescribeNetworkInterfaces", *actions)
     need(not lacking, "cni", f"the CNI runs as {role.name}, which lacks {', '.join(lacking)}")
 
     environment = configuration(addon or {}).get("env", {})
@@ -83,7 +83,7 @@ def _check_windows(cluster: Cluster) -> None:
     need(data.get("enable-windows-ipam") == "true", "cni", "enable-windows-ipam is not on in amazon-vpc-cni")
     role = cluster.account.role(cluster.doc["roleArn"])
     need(
-        role and not iam.lacking(cluster.account, role, "ec2:AssignPrivateIpAddresses"),
+        role and not policies.lacking(role, "ec2:AssignPrivateIpAddresses"),
         "cni",
         "the cluster's role lacks AmazonEKSVPCResourceController",
     )
@@ -98,7 +98,7 @@ def _role(cluster: Cluster, launch: Launch, addon: Json) -> Any:
     if association and (has_agent or "serviceAccountRoleArn" not in addon):
         need(has_agent, "cni", "the CNI has a Pod Identity association, but the cluster has no agent")
         need(
-            not iam.lacking(account, launch.role, "eks-auth:AssumeRoleForPodIdentity"),
+            not policies.lacking(launch.role, "eks-auth:AssumeRoleForPodIdentity"),
             "cni",
             "the node's role lacks eks-auth:AssumeRoleForPodIdentity",
         )
@@ -112,7 +112,11 @@ def _role(cluster: Cluster, launch: Launch, addon: Json) -> Any:
             "aws:RequestTag/kubernetes-namespace": "kube-system",
             "aws:RequestTag/kubernetes-service-account": "aws-node",
         }
-        need(role and iam.trusts(role, "pods.eks.amazonaws.com", context=context), "cni", "its role does not trust it")
+        need(
+            role and policies.trusts(role, "pods.eks.amazonaws.com", context=context),
+            "cni",
+            "its role does not trust it",
+        )
         return role
     if "serviceAccountRoleArn" not in addon:
         return launch.role
@@ -123,7 +127,7 @@ def _role(cluster: Cluster, launch: Launch, addon: Json) -> Any:
     role = account.role(addon["serviceAccountRoleArn"])
     claims = {f"{issuer}:sub": "system:serviceaccount:kube-system:aws-node", f"{issuer}:aud": "sts.amazonaws.com"}
     need(
-        role and iam.trusts(role, provider, "sts:AssumeRoleWithWebIdentity", claims),
+        role and policies.trusts(role, provider, "sts:AssumeRoleWithWebIdentity", claims),
         "cni",
         f"{addon['serviceAccountRoleArn']} does not trust the service account aws-node",
     )

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from ekspath_sandbox.cloud import pace
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks.model import Cluster, Group, Node
 from ekspath_sandbox.kube.aws_auth import AwsAuth
 from ekspath_sandbox.nodes import cni, joining, launches
 from ekspath_sandbox.nodes.errors import JoinError
+from ekspath_sandbox.state.model import Cluster, Group, Node
 
 _NODES = "/api/v1/nodes"
 

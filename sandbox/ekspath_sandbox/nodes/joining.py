@@ -4,14 +4,13 @@ from ipaddress import ip_network
 
 from moto.ec2.models.instance_types import INSTANCE_TYPES
 
-from ekspath_sandbox.cloud import images
+from ekspath_sandbox.cloud import images, policies
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks import iam
-from ekspath_sandbox.eks.model import Cluster, Launch, minor
 from ekspath_sandbox.kube.access import Principal
 from ekspath_sandbox.kube.aws_auth import AwsAuth
 from ekspath_sandbox.nodes import kubelet, network, user_data
 from ekspath_sandbox.nodes.errors import need
+from ekspath_sandbox.state.model import Cluster, Launch, minor
 
 _DEFAULT_SERVICE_RANGES = ("10.100.0.0/16", "172.20.0.0/16")
 
@@ -24,8 +23,8 @@ def register(cluster: Cluster, launch: Launch, aws_auth: AwsAuth) -> Json:
     need(any(each["key"] == tag for each in launch.instance.get_tags()), "tag", f"it lacks the tag {tag}")
     network.check(cluster, launch)
     need(launch.role, "role", "it has no instance profile with a role")
-    need(iam.trusts(launch.role, "ec2.amazonaws.com"), "role", "its role does not trust EC2")
-    lacking = iam.lacking(cluster.account, launch.role, "ec2:DescribeInstances", "ecr:BatchGetImage")
+    need(policies.trusts(launch.role, "ec2.amazonaws.com"), "role", "its role does not trust EC2")
+    lacking = policies.lacking(launch.role, "ec2:DescribeInstances", "ecr:BatchGetImage")
     need(not lacking, "role", f"its role lacks {', '.join(lacking)}")
     problem = access_problem(cluster, launch, node, aws_auth)
     need(not problem, "access", problem or "")
@@ -131,7 +130,7 @@ def _check_machine(cluster: Cluster, launch: Launch) -> None:
         if (name := mapping.get("Ebs", {}).get("KmsKeyId")) and not name.endswith("alias/aws/ebs"):
             key = cluster.account.key(name)
             need(
-                key and key.enabled and iam.key_admits(key, "AWSServiceRoleForAutoScaling", "kms:CreateGrant"),
+                key and key.enabled and policies.key_admits(key, "AWSServiceRoleForAutoScaling", "kms:CreateGrant"),
                 "disk",
                 f"Auto Scaling cannot use the KMS key {name}",
             )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks.model import Cluster, Launch
 from ekspath_sandbox.nodes import user_data
+from ekspath_sandbox.state.model import Cluster, Launch
 
 
 def running(cluster: Cluster) -> set[str]:

@@ -4,9 +4,9 @@ from ipaddress import ip_address, ip_network
 from typing import Any
 
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks.account import Account
-from ekspath_sandbox.eks.model import Cluster, Launch
 from ekspath_sandbox.nodes.errors import need
+from ekspath_sandbox.state.account import Account
+from ekspath_sandbox.state.model import Cluster, Launch
 
 _ANYWHERE = "0.0.0.0/0"
 

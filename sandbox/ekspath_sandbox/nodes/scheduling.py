@@ -3,8 +3,8 @@
 from fnmatch import fnmatchcase
 
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks.model import Cluster
 from ekspath_sandbox.kube.access import Principal
+from ekspath_sandbox.state.model import Cluster
 
 _DEFAULT_TOLERATIONS = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
 

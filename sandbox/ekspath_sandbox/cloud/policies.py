@@ -5,18 +5,9 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any
 
+from moto.iam.models import iam_backends
+
 from ekspath_sandbox.documents import Json, as_list
-from ekspath_sandbox.eks.account import Account
-from ekspath_sandbox.eks.errors import require, valid
-
-
-def service_role(account: Account, arn: str, service: str, *actions: str) -> Any:
-    """The role that a parameter names, which must exist and trust the service."""
-    # Not AWS's words, on which the provider retries for two minutes in case IAM is only lagging.
-    role = valid(account.role(arn), f"IAM has no role {arn}.")
-    for action in ("sts:AssumeRole", *actions):
-        require(trusts(role, service, action), f"The trust policy of {arn} must allow {action} to {service}.")
-    return role
 
 
 def trusts(role: Any, principal: str, action: str = "sts:AssumeRole", context: dict[str, str] | None = None) -> bool:
@@ -31,10 +22,10 @@ def trusts(role: Any, principal: str, action: str = "sts:AssumeRole", context: d
     )
 
 
-def lacking(account: Account, role: Any, *actions: str) -> list[str]:
+def lacking(role: Any, *actions: str) -> list[str]:
     """Those actions that the role's policies, or its permissions boundary, do not allow."""
     layers = [[*role.policies.values(), *map(_document, role.managed_policies.values())]]
-    if boundary := account.iam.managed_policies.get(role.permissions_boundary_arn):
+    if boundary := iam_backends[role.account_id][role.partition].managed_policies.get(role.permissions_boundary_arn):
         layers.append([_document(boundary)])
     return [action for action in actions if not all(_grants(_statements(layer, action)) for layer in layers)]
 

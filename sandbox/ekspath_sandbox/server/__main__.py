@@ -27,12 +27,13 @@ def main(directory: Path, programs: Path, region: str, caller: str | None, scale
     from moto.ec2.models import ec2_backends
     from moto.utilities.utils import get_partition
 
-    from ekspath_sandbox.cloud import pace, principals, server
+    from ekspath_sandbox.cloud import pace, principals
+    from ekspath_sandbox.server.serving import serve
 
     if region not in ec2_backends[ACCOUNT]:
         raise click.BadParameter(f"AWS has no region {region}.", param_hint="--region")
     pace.set_scale(scale)
-    with server.serve(directory, programs, region) as url:
+    with serve(directory, programs, region) as url:
         try:
             keys = principals.credentials(caller or f"arn:{get_partition(region)}:iam::{ACCOUNT}:role/platform-admin")
         except ValueError as error:

@@ -21,7 +21,7 @@ from ekspath_sandbox.cloud.calls import LOCK, RESPONDERS, AwsError, Call
 from ekspath_sandbox.cloud.control import LoggedCall
 from ekspath_sandbox.cloud.faults import Faults
 from ekspath_sandbox.cloud.identity import Identity, identity_of
-from ekspath_sandbox.eks import EksService
+from ekspath_sandbox.eks.service import EksService
 
 SERVICES = {*RESPONDERS, "eks"}
 

@@ -6,10 +6,10 @@ from typing import Any
 import yaml
 
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks.account import Account
 from ekspath_sandbox.kube import aws_auth
 from ekspath_sandbox.kube.access import Access
 from ekspath_sandbox.kube.server import Server
+from ekspath_sandbox.state.account import Account
 
 BOOTSTRAPPED = ("vpc-cni", "kube-proxy", "coredns")
 

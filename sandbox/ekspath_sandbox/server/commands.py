@@ -11,8 +11,8 @@ from moto.core.utils import get_service_model
 from werkzeug import Request, Response
 
 from ekspath_sandbox.cloud import images, pace, principals, quotas
-from ekspath_sandbox.cloud.gateway import SERVICES, Gateway
 from ekspath_sandbox.cloud.inventory import inventory
+from ekspath_sandbox.server.gateway import SERVICES, Gateway
 
 
 class Commands:

@@ -12,11 +12,11 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from ekspath_sandbox.cloud import patches  # noqa: F401  (importing it puts the patches in front of moto)
 from ekspath_sandbox.cloud.calls import invoke
-from ekspath_sandbox.cloud.commands import Commands
 from ekspath_sandbox.cloud.control import PREFIX
-from ekspath_sandbox.cloud.gateway import Gateway
 from ekspath_sandbox.cloud.identity import ACCOUNT
-from ekspath_sandbox.eks import EksService
+from ekspath_sandbox.eks.service import EksService
+from ekspath_sandbox.server.commands import Commands
+from ekspath_sandbox.server.gateway import Gateway
 
 _MOTO_SETTINGS = {
     "MOTO_ACCOUNT_ID": ACCOUNT,
