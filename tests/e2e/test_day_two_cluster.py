@@ -22,7 +22,7 @@ PROGRAM = """
     from ekspath import EksCluster, NodeRoleSpec, read_stack
 
     provider = aws.Provider(
-        "deployer", region="us-east-1", assume_roles=[{"role_arn": "arn:aws:iam::123456789012:role/deployer"}]
+        "deployer", region="us-east-1", assume_roles=[{"roleArn": "arn:aws:iam::123456789012:role/deployer"}]
     )
     opts = pulumi.ResourceOptions(provider=provider)
     stack, team = read_stack(), pulumi.Config("team")

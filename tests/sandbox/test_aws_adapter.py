@@ -138,7 +138,10 @@ def test_explicit_providers_read_as_their_own_identity_and_import_what_exists(sa
     source = """
         import pulumi, pulumi_aws as aws
 
-        roles = [{"role_arn": "arn:aws:iam::123456789012:role/deployer", "session_name": "ci"}]
+        roles = [
+            aws.ProviderAssumeRoleArgs(role_arn="arn:aws:iam::123456789012:role/hub"),
+            {"roleArn": "arn:aws:iam::123456789012:role/deployer", "sessionName": "ci"},
+        ]
         provider = aws.Provider("deployer", region="eu-west-1", profile="work", assume_roles=roles)
         through = pulumi.InvokeOptions(provider=provider)
         pulumi.export("caller", aws.get_caller_identity(opts=through).arn)
@@ -153,7 +156,8 @@ def test_explicit_providers_read_as_their_own_identity_and_import_what_exists(sa
     """
     keys = sandbox.control.credentials("arn:aws:iam::123456789012:user/ana")
     sandbox.add_profile("work", keys.access_key_id, keys.secret_access_key)
-    sandbox.control.credentials("arn:aws:iam::123456789012:role/deployer")
+    for role in ("hub", "deployer"):
+        sandbox.control.credentials(f"arn:aws:iam::123456789012:role/{role}")
     sandbox.client("logs", region="eu-west-1").create_log_group(logGroupName="old")
     stack = sandbox.project(program(source)).stack("dev")
 
@@ -173,6 +177,10 @@ def test_explicit_providers_read_as_their_own_identity_and_import_what_exists(sa
         ('pulumi.CustomResource("aws:ec2/vpc:Vpc", "v", {"cidrBlok": "10.0.0.0/16"})', "cidrBlok: .* no such input"),
         ('aws.ec2.Vpc("v", cidr_block="10.0.0.0/8")', "cidr_block"),
         ('aws.Provider("p", endpoints=[{"sts": os.environ["AWS_ENDPOINT_URL"]}])', "endpoints: the sandbox"),
+        (
+            'aws.Provider("p", assume_roles=[{"role_arn": "arn:aws:iam::123456789012:role/platform-admin"}])',
+            "ARN not set",
+        ),
     ],
 )
 def test_a_bad_input_is_refused_at_preview(sandbox, program, declaration, complaint):

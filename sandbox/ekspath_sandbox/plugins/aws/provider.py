@@ -18,6 +18,7 @@ from pulumi.runtime import proto
 
 from ekspath_sandbox.plugins.aws import changes, inputs, names, shapes, terraform, values
 from ekspath_sandbox.plugins.aws.resource import Plan, Resource, State
+from ekspath_sandbox.plugins.aws.settings import check_settings
 from ekspath_sandbox.plugins.aws.terraform import ProviderError, Terraform, pack, unpack
 from ekspath_sandbox.plugins.host import UNKNOWN, from_struct, to_struct
 
@@ -58,8 +59,7 @@ class AwsProvider(proto.ResourceProviderServicer):
     def CheckConfig(self, request: Any, context: Any) -> proto.CheckResponse:
         settings = self._decode(request.news)
         try:
-            if settings.get("endpoints"):
-                raise ProviderError("endpoints: the sandbox sends every call to itself, so remove this setting")
+            check_settings(settings)
             config = pack(values.to_terraform(self._shape, settings))
             self._terraform.call("PrepareProviderConfig", config=config)
         except ProviderError as error:
