@@ -54,7 +54,7 @@ def check(cluster: Cluster, launch: Launch, labels: dict[str, str]) -> None:
         return
     addon = cluster.software("vpc-cni")
     need(addon is not None, "cni", "the cluster has no CNI")
-    need(cluster.software("kube-proxy") is not None, "cni", "without kube-proxy the CNI cannot reach the API server")
+    # kube-proxy is not needed: EKS sets CLUSTER_ENDPOINT on aws-node, which then calls the API server directly.
     role = _role(cluster, launch, addon or {})
     actions = (
         ["ec2:AssignIpv6Addresses"]

@@ -89,7 +89,6 @@ cluster = aws.eks.Cluster(
 cni = aws.eks.Addon(
     "cni", cluster_name=cluster.name, addon_name="vpc-cni", configuration_values='{"enableWindowsIpam": "true"}'
 )
-proxy = aws.eks.Addon("proxy", cluster_name=cluster.name, addon_name="kube-proxy")
 
 WORKER, PULL, CNI = "AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonEKS_CNI_Policy"
 profiles, entries = {}, []
@@ -129,7 +128,7 @@ def group(name, os="al2023", edit=("", ""), *, profile="linux", place=private, a
         launch_template={"id": template.id, "version": "1"},
         tags=[{"key": f"kubernetes.io/cluster/{tag}", "value": "owned", "propagate_at_launch": True}],
         wait_for_capacity_timeout="0",
-        opts=after(cni, proxy, *entries),
+        opts=after(cni, *entries),
     )
 
 
@@ -174,7 +173,7 @@ managed = {
         node_role_arn=managed_role.arn,
         subnet_ids=[place],
         scaling_config={"min_size": 1, "max_size": 1, "desired_size": 1},
-        opts=after(cni, proxy),
+        opts=after(cni),
     )
     for name, place in {"right-managed": private, "managed-isolated": isolated}.items()
 }
