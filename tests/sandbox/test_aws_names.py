@@ -19,14 +19,15 @@ USED = {
     "": "getAvailabilityZones getCallerIdentity getRegion",
     "autoscaling": "Group Tag getAmiIds getGroup",
     "cloudwatch": "EventRule EventTarget LogGroup getLogGroup getLogGroups",
+    "ebs": "DefaultKmsKey getDefaultKmsKey getEncryptionByDefault",
     "ec2": """DefaultSecurityGroup EgressOnlyInternetGateway Eip FlowLog InternetGateway LaunchTemplate NatGateway
         PlacementGroup Route RouteTable RouteTableAssociation SecurityGroup Subnet Tag Vpc VpcEndpoint
         VpcEndpointRouteTableAssociation VpcIpv4CidrBlockAssociation getAmi getEips getInstanceType
         getInstanceTypeOfferings getKeyPair getLaunchTemplate getRouteTable getRouteTables getSecurityGroup getSubnet
-        getSubnets getVpc getVpcs""",
+        getSubnets getVpc getVpcs InstanceMetadataDefaults KeyPair getInstanceTypes getVpcEndpointService""",
     "eks": """AccessEntry AccessPolicyAssociation Addon Cluster FargateProfile IdentityProviderConfig NodeGroup
         PodIdentityAssociation getAccessEntry getAddon getAddonVersion getCluster getClusterVersions getClusters
-        getNodeGroup getNodeGroups""",
+        getNodeGroup getNodeGroups Capability""",
     "iam": """InstanceProfile OpenIdConnectProvider Policy Role RolePolicy RolePolicyAttachment getInstanceProfile
         getRole getRoles getSessionContext""",
     "kms": "Key getKey",

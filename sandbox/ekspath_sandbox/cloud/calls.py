@@ -133,7 +133,7 @@ class Call:
             raise NotImplementedError(self.operation)
         result = method()
         if not isinstance(result, ActionResult):
-            answer: Json = json.loads(result or "{}")
+            answer: Json = json.loads(result or "{}") or {}
             return answer
         shape = get_service_model(self.service).operation_model(self.operation).output_shape
         if shape is None or result.result is None:

@@ -52,6 +52,10 @@ class Control:
         """Release new node images and add-on versions."""
         self._send("publish")
 
+    def retire_images(self) -> None:
+        """Make every Windows image but the newest private: EC2 neither describes nor launches it again."""
+        self._send("retire_images")
+
     def calls(self) -> list[LoggedCall]:
         """The calls since the log was last cleared, in the order in which they ended."""
         return [LoggedCall(**call) for call in self._send("calls")]

@@ -52,6 +52,7 @@ class Release:
 
 
 _generation = 0
+_private: set[str] = set()
 
 
 def generation() -> int:
@@ -63,6 +64,16 @@ def publish() -> None:
     """Release a newer image of every family that AWS still maintains."""
     global _generation
     _generation += 1
+
+
+def retire() -> None:
+    """Make each Windows image but the newest of its family private, as AWS does after four months."""
+    newest = releases()[-1].day
+    _private.update(each.image_id for each in releases() if each.os == "windows" and each.day < newest)
+
+
+def is_private(image_id: str) -> bool:
+    return image_id in _private
 
 
 def releases() -> tuple[Release, ...]:

@@ -1,7 +1,7 @@
 """Enough of IAM's policy language to tell whether a role can do its job. Resources are not compared."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -9,17 +9,25 @@ from moto.iam.models import iam_backends
 
 from ekspath_sandbox.documents import Json, as_list
 
+Context = Mapping[str, str | None]
+"""The condition keys of a request. None says that the request lacks the key."""
 
-def trusts(role: Any, principal: str, action: str = "sts:AssumeRole", context: dict[str, str] | None = None) -> bool:
-    """Only the conditions on keys in `context` are evaluated."""
-    names = {"*", principal}
-    if (role.partition, principal) == ("aws-cn", "ec2.amazonaws.com"):
-        names.add("ec2.amazonaws.com.cn")
-    return _grants(
-        statement
-        for statement in _statements([role.assume_role_policy_document], action)
-        if names & _principals(statement) and _holds(statement.get("Condition", {}), context or {})
-    )
+_EC2_PRINCIPALS = {"aws-cn": "ec2.amazonaws.com.cn", "aws-iso": "ec2.c2s.ic.gov", "aws-iso-b": "ec2.sc2s.sgov.gov"}
+
+
+def trusts(
+    role: Any,
+    principal: str,
+    action: str = "sts:AssumeRole",
+    context: Context | None = None,
+    aliases: Iterable[str] = (),
+) -> bool:
+    """Only the conditions on keys in `context` are evaluated. `aliases` are other names for the principal."""
+    names, known = {"*", principal, *aliases}, {key.lower(): value for key, value in (context or {}).items()}
+    if principal == "ec2.amazonaws.com":
+        names.add(_EC2_PRINCIPALS.get(role.partition, principal))
+    statements = _statements([role.assume_role_policy_document], action)
+    return _grants((each for each in statements if names & _principals(each)), known)
 
 
 def lacking(role: Any, *actions: str) -> list[str]:
@@ -56,9 +64,19 @@ def _statements(documents: Iterable[Any], action: str) -> list[Json]:
     ]
 
 
-def _grants(statements: Iterable[Json]) -> bool:
-    """A denial counts only if it has no condition."""
-    effects = {each["Effect"] for each in statements if each["Effect"] == "Allow" or "Condition" not in each}
+def _grants(statements: Iterable[Json], context: Context | None = None) -> bool:
+    """A condition that cannot be evaluated gets the benefit of the doubt: it allows, and it does not deny."""
+    effects = {
+        each["Effect"]
+        for each in statements
+        if all(
+            _holds(operator, as_list(wanted), context[key.lower()])
+            if context and key.lower() in context
+            else each["Effect"] == "Allow"
+            for operator, tests in each.get("Condition", {}).items()
+            for key, wanted in tests.items()
+        )
+    }
     return effects == {"Allow"}
 
 
@@ -69,11 +87,12 @@ def _principals(statement: Json) -> set[str]:
     )
 
 
-def _holds(conditions: Json, context: dict[str, str]) -> bool:
-    return all(
-        any(fnmatchcase(context[key], each) if "Like" in operator else context[key] == each for each in as_list(wanted))
-        != ("Not" in operator)
-        for operator, tests in conditions.items()
-        for key, wanted in tests.items()
-        if key in context
-    )
+def _holds(operator: str, wanted: list[Any], value: str | None) -> bool:
+    if operator == "Null":
+        return (str(wanted[0]).lower() == "true") == (value is None)
+    if value is None:
+        return "Not" in operator or operator.endswith("IfExists")
+    if "IgnoreCase" in operator:
+        value, wanted = value.lower(), [each.lower() for each in wanted]
+    has_wildcards = "Like" in operator or operator.startswith("Arn")
+    return any(fnmatchcase(value, each) if has_wildcards else value == each for each in wanted) != ("Not" in operator)

@@ -10,13 +10,15 @@ from typing import Any
 
 from moto.iam.models import iam_backends
 
+from ekspath_sandbox.cloud import policies
 from ekspath_sandbox.cloud.calls import LOCK, AwsError, Call, handles
 from ekspath_sandbox.cloud.identity import ACCOUNT, Identity, issue
-from ekspath_sandbox.documents import Json, as_list
+from ekspath_sandbox.documents import Json
 
 _ARN = re.compile(
-    rf"arn:(?P<partition>aws|aws-cn|aws-us-gov):iam::{ACCOUNT}:(?P<kind>role|user)(?P<path>/|/.+/)(?P<name>[\w+=,.@-]+)"
+    rf"arn:(?P<partition>aws(-cn|-us-gov|-iso(-[bef])?)?):iam::{ACCOUNT}:(?P<kind>role|user)(?P<path>/|/.+/)(?P<name>[\w+=,.@-]+)"
 )
+_HOUR = 3600
 _READING = ("Describe", "Get", "List", "Search", "Lookup", "Filter", "Simulate", "AssumeRole")
 
 provided: set[str] = set()
@@ -57,7 +59,11 @@ def _create(iam: Any, parts: re.Match[str]) -> Any:
     if parts["kind"] == "user":
         return iam.create_user(iam.region_name, parts["name"], parts["path"])
     account = {"AWS": f"arn:{parts['partition']}:iam::{ACCOUNT}:root"}
-    statement = {"Effect": "Allow", "Principal": account, "Action": ["sts:AssumeRole", "sts:TagSession"]}
+    statement = {
+        "Effect": "Allow",
+        "Principal": account,
+        "Action": ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"],
+    }
     trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
     return iam.create_role(parts["name"], trust, parts["path"], None, "", [], "3600")
 
@@ -73,9 +79,13 @@ def _assume_role(call: Call) -> Json:
     assert call.caller
     arn = call.params["RoleArn"]
     role = next((each for each in call.iam.roles.values() if each.arn == arn), None)
-    if role is None or not _trusts(role.assume_role_policy_document, call.caller, call.params.get("ExternalId")):
+    _check_trust(role, call.caller, call.params)
+    assert role
+    seconds = call.params.get("DurationSeconds", _HOUR)
+    if call.caller.session_name and seconds > _HOUR:
         raise AwsError(
-            "AccessDenied", f"User: {call.caller.arn} is not authorized to perform: sts:AssumeRole on resource: {arn}"
+            "ValidationError",
+            "The requested DurationSeconds exceeds the 1 hour session limit for roles assumed by role chaining.",
         )
     session = Identity(arn, role.id, call.params["RoleSessionName"])
     access_key_id, secret = issue(session, temporary=True)
@@ -85,20 +95,25 @@ def _assume_role(call: Call) -> Json:
             "AccessKeyId": access_key_id,
             "SecretAccessKey": secret,
             "SessionToken": f"session-of-{access_key_id}",
-            "Expiration": datetime.now(UTC) + timedelta(seconds=call.params.get("DurationSeconds", 3600)),
+            "Expiration": datetime.now(UTC) + timedelta(seconds=seconds),
         },
     }
 
 
-def _trusts(policy: str, caller: Identity, external_id: str | None) -> bool:
-    root = f"{caller.principal_arn.rsplit(':', 1)[0]}:root"
-    names = {"*", caller.account, root, caller.principal_arn, caller.arn}
-    effects = set()
-    for statement in as_list(json.loads(policy)["Statement"]):
-        principal = statement.get("Principal", {})
-        trusted = as_list(principal.get("AWS", []) if isinstance(principal, dict) else principal)
-        expected = statement.get("Condition", {}).get("StringEquals", {}).get("sts:ExternalId", external_id)
-        assumes = {"sts:AssumeRole", "sts:*", "*"}.intersection(as_list(statement.get("Action", [])))
-        if assumes and names.intersection(trusted) and external_id in as_list(expected):
-            effects.add(statement["Effect"])
-    return effects == {"Allow"}
+def _check_trust(role: Any, caller: Identity, params: Json) -> None:
+    context = {
+        "sts:ExternalId": params.get("ExternalId"),
+        "sts:RoleSessionName": params["RoleSessionName"],
+        "aws:PrincipalArn": caller.principal_arn,
+        "aws:PrincipalAccount": caller.account,
+    }
+    aliases = caller.arn, caller.account, f"{caller.principal_arn.rsplit(':', 1)[0]}:root"
+    actions = {
+        "sts:AssumeRole": True,
+        "sts:TagSession": params.get("Tags"),
+        "sts:SetSourceIdentity": params.get("SourceIdentity"),
+    }
+    for action, needed in actions.items():
+        if needed and not (role and policies.trusts(role, caller.principal_arn, action, context, aliases)):
+            message = f"User: {caller.arn} is not authorized to perform: {action} on resource: {params['RoleArn']}"
+            raise AwsError("AccessDenied", message)

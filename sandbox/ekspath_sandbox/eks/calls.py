@@ -64,9 +64,9 @@ class Call:
         self.deferred.append((pace.seconds(step), action))
 
     def update(self, doc: Json, kind: str, step: pace.Step, change: Callable[[], object]) -> Json:
-        """Start an update of a cluster, group or add-on, which takes one at a time."""
+        """Start an update of a cluster, group, add-on or capability, which takes one at a time."""
         cluster = self.running_cluster
-        owner = doc.get("nodegroupName") or doc.get("addonName") or ""
+        owner = doc.get("nodegroupName") or doc.get("addonName") or doc.get("capabilityName") or ""
         require(
             doc["status"] in ("ACTIVE", "DEGRADED"),
             f"{owner or cluster.name} is {doc['status']}: it cannot be updated while another change is in progress.",

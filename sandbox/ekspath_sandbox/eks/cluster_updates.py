@@ -86,7 +86,7 @@ def list_updates(call: Call) -> Json:
 
 
 def _updates(call: Call) -> dict[str, Json]:
-    wanted = call.get("nodegroupName") or call.get("addonName") or ""
+    wanted = call.get("nodegroupName") or call.get("addonName") or call.get("capabilityName") or ""
     return {key: update for key, (owner, update) in call.cluster.updates.items() if owner == wanted}
 
 

@@ -22,12 +22,15 @@ _NODE_TYPES: dict[str, tuple[str, tuple[str, ...]]] = {
     "HYPERPOD_LINUX": ("system:node:hyperpod-{{SessionName}}", _NODE),
 }
 _POLICIES = (
+    "AmazonEKSACKPolicy",
     "AmazonEKSAdminPolicy",
     "AmazonEKSAdminViewPolicy",
+    "AmazonEKSArgoCDClusterPolicy",
     "AmazonEKSAutoNodePolicy",
     "AmazonEKSClusterAdminPolicy",
     "AmazonEKSEditPolicy",
     "AmazonEKSHybridPolicy",
+    "AmazonEKSKROPolicy",
     "AmazonEKSSecretReaderPolicy",
     "AmazonEKSViewPolicy",
 )
@@ -123,6 +126,11 @@ def admit_auto_mode(cluster: Cluster) -> None:
     if role and role not in cluster.access.entries:
         policy = _policy_arn(cluster.account.partition, "AmazonEKSAutoNodePolicy")
         _associate(_add(cluster, role, "EC2"), policy, {"type": "cluster"})
+
+
+def admit_capability(cluster: Cluster, role_arn: str, policy: str) -> None:
+    entry = cluster.access.entries.get(role_arn) or _add(cluster, role_arn, "STANDARD")
+    _associate(entry, _policy_arn(cluster.account.partition, policy), {"type": "cluster"})
 
 
 def admit_nodes(cluster: Cluster, role_arn: str, kind: str) -> None:

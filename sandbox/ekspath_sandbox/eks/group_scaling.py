@@ -4,19 +4,13 @@ import uuid
 from copy import deepcopy
 
 from ekspath_sandbox.cloud.calls import AwsError
+from ekspath_sandbox.cloud.patches import metadata
 from ekspath_sandbox.documents import Json
-from ekspath_sandbox.eks.errors import EksError, UpdateFailedError
+from ekspath_sandbox.eks.errors import INVALID_REQUEST, EksError, UpdateFailedError
 from ekspath_sandbox.state.model import Cluster, Group
 
 
 def create(cluster: Cluster, group: Group) -> None:
-    made = cluster.account.invoke(
-        "ec2",
-        "CreateLaunchTemplate",
-        LaunchTemplateName=f"eks-{uuid.uuid4()}",
-        LaunchTemplateData=_data(cluster, group),
-    )
-    group.own_template_id = made["LaunchTemplate"]["LaunchTemplateId"]
     tags = {
         "eks:cluster-name": cluster.name,
         "eks:nodegroup-name": group.doc["nodegroupName"],
@@ -24,6 +18,17 @@ def create(cluster: Cluster, group: Group) -> None:
         f"k8s.io/cluster-autoscaler/{cluster.name}": "owned",
         f"kubernetes.io/cluster/{cluster.name}": "owned",
     }
+    try:
+        metadata.options(cluster.account.region, group.template.get("MetadataOptions", {}), tags)
+    except AwsError as error:
+        raise EksError(error.message, INVALID_REQUEST) from error
+    made = cluster.account.invoke(
+        "ec2",
+        "CreateLaunchTemplate",
+        LaunchTemplateName=f"eks-{uuid.uuid4()}",
+        LaunchTemplateData=_data(cluster, group),
+    )
+    group.own_template_id = made["LaunchTemplate"]["LaunchTemplateId"]
     try:
         _invoke(
             cluster,

@@ -17,6 +17,7 @@ from ekspath_sandbox.cloud.calls import LOCK
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import (  # noqa: F401  (importing a module registers its operations)
     addons,
+    capabilities,
     cluster_updates,
     clusters,
     entries,

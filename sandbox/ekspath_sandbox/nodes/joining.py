@@ -126,14 +126,6 @@ def _check_machine(cluster: Cluster, launch: Launch) -> None:
             f"kubelet {release.version} is outside the version skew of a {cluster.version} cluster",
         )
     need(not cluster.is_ipv6 or facts.get("Hypervisor") != "xen", "image", "an IPv6 cluster needs Nitro instances")
-    for mapping in launch.template.get("BlockDeviceMappings", []):
-        if (name := mapping.get("Ebs", {}).get("KmsKeyId")) and not name.endswith("alias/aws/ebs"):
-            key = cluster.account.key(name)
-            need(
-                key and key.enabled and policies.key_admits(key, "AWSServiceRoleForAutoScaling", "kms:CreateGrant"),
-                "disk",
-                f"Auto Scaling cannot use the KMS key {name}",
-            )
 
 
 def _check_target(cluster: Cluster, os: str, boot: user_data.Boot, *, merged: bool) -> None:

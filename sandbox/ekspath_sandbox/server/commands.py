@@ -28,6 +28,7 @@ class Commands:
             "inventory": lambda: sorted([*inventory(), *gateway.eks.inventory()]),
             "join_failures": gateway.eks.join_failures,
             "publish": images.publish,
+            "retire_images": images.retire,
             "set_latency": self._set_latency,
             "set_pace": pace.set_scale,
             "set_quota": quotas.set_value,

@@ -27,6 +27,12 @@ SERVICES = {*RESPONDERS, "eks"}
 
 _SCOPE = re.compile(r"(?P<key>\w+)/\d{8}/(?P<region>[\w-]+)/(?P<service>[\w-]+)/aws4_request")
 _SIGNED_AS = {"servicequotas": "service-quotas"}
+_CHANGING_NODES = {
+    "TerminateInstances",
+    "ModifyEbsDefaultKmsKeyId",
+    "ResetEbsDefaultKmsKeyId",
+    "ModifyInstanceMetadataDefaults",
+}
 _UNKNOWN_KEY_CODES = {"ec2": "AuthFailure", **dict.fromkeys(("autoscaling", "iam", "sts"), "InvalidClientTokenId")}
 
 _logger = logging.getLogger(__name__)
@@ -99,7 +105,7 @@ class Gateway:
             return Response.from_app(self.eks.wsgi, request.environ, buffered=True)
         with LOCK:
             response = _ask_moto(request, Call(service, operation, region, caller))
-        if (service == "autoscaling" and principals.is_changing(operation)) or operation == "TerminateInstances":
+        if (service in ("autoscaling", "kms") and principals.is_changing(operation)) or operation in _CHANGING_NODES:
             self.eks.reconcile()
         return response
 

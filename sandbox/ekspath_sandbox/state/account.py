@@ -6,12 +6,12 @@ from typing import Any
 from moto.autoscaling.models import autoscaling_backends
 from moto.ec2.models import ec2_backends
 from moto.iam.models import iam_backends
-from moto.kms.models import kms_backends
 from moto.logs.models import logs_backends
 from moto.utilities.utils import get_partition
 
 from ekspath_sandbox.cloud.calls import invoke
 from ekspath_sandbox.cloud.identity import ACCOUNT
+from ekspath_sandbox.cloud.patches.encryption import find_key
 from ekspath_sandbox.documents import Json
 
 
@@ -62,7 +62,4 @@ class Account:
         return self.ec2.launch_templates.get(template_id or self.ec2.launch_template_name_to_ids.get(name))
 
     def key(self, name: str) -> Any:
-        """The KMS key with this ID, ARN or alias."""
-        name = name.rpartition(":")[2]
-        keys = kms_backends[ACCOUNT][self.region].keys.values()
-        return next((key for key in keys if name.removeprefix("key/") == key.id or name in key.aliases), None)
+        return find_key(self.region, name)

@@ -81,9 +81,10 @@ class Cluster:
     """Add-ons that were deleted with their software left running."""
     associations: dict[str, Json] = field(default_factory=dict)
     profiles: dict[str, Json] = field(default_factory=dict)
+    capabilities: dict[str, Json] = field(default_factory=dict)
     identity_providers: dict[str, Json] = field(default_factory=dict)
     updates: dict[str, tuple[str, Json]] = field(default_factory=dict)
-    """By ID: the name of the group or add-on that it changes, if any, and the update."""
+    """By ID: the name of the group, add-on or capability that it changes, if any, and the update."""
     nodes: dict[str, Node] = field(default_factory=dict)
 
     @property
@@ -123,7 +124,7 @@ class Cluster:
     def resources(self) -> dict[str, Json]:
         """Everything that has an ARN, by ARN."""
         kinds = {
-            "arn": [self.doc],
+            "arn": [self.doc, *self.capabilities.values()],
             "nodegroupArn": [group.doc for group in self.groups.values()],
             "accessEntryArn": [entry.doc for entry in self.access.entries.values()],
             "addonArn": list(self.addons.values()),

@@ -220,3 +220,37 @@ def test_an_instance_type_has_its_real_hardware(sandbox, name, architecture, gpu
     assert (found["Hypervisor"], found["ProcessorInfo"]["SupportedArchitectures"]) == ("nitro", [architecture])
     assert sum(each["Count"] for each in found.get("GpuInfo", {}).get("Gpus", [])) == gpus
     assert (found["NetworkInfo"]["EfaSupported"], found["NetworkInfo"]["MaximumNetworkInterfaces"]) == (efa, interfaces)
+
+
+@pytest.mark.parametrize(
+    ("condition", "admitted"),
+    [
+        ({"StringLike": {"sts:ExternalId": "team-*"}}, {"team-a"}),
+        ({"StringEquals": {"sts:externalid": ["other", "more"]}}, {"other"}),
+        ({"StringNotEquals": {"sts:ExternalId": "other"}}, {"team-a", None}),
+        ({"Null": {"sts:ExternalId": "false"}}, {"team-a", "other"}),
+    ],
+)
+def test_the_second_role_of_a_chain_checks_the_first_and_its_external_id(sandbox, condition, admitted):
+    hub, name = f"{IAM}:role/hub", f"spoke-{next(iter(condition))}"
+    sandbox.control.credentials(hub)
+    statement = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": hub}, "Condition": condition}
+    trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+    spoke = sandbox.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument=trust)["Role"]["Arn"]
+    assume(sandbox, hub)
+    as_hub = sandbox.client("sts", profile="other")
+
+    def attempt(sts, external_id, **options):
+        options |= {"ExternalId": external_id} if external_id else {}
+        try:
+            return sts.assume_role(RoleArn=spoke, RoleSessionName="ci", **options)["AssumedRoleUser"]["Arn"]
+        except ClientError as error:
+            return error.response["Error"]["Code"]
+
+    for each in ("team-a", "other", None):
+        expected = f"arn:aws:sts::123456789012:assumed-role/{name}/ci" if each in admitted else "AccessDenied"
+        assert attempt(as_hub, each) == expected
+        assert attempt(sandbox.client("sts"), each) == "AccessDenied"
+    for each in admitted:
+        assert attempt(as_hub, each, DurationSeconds=7200) == "ValidationError"
+        assert attempt(as_hub, each, Tags=[{"Key": "team", "Value": "a"}]) == "AccessDenied"

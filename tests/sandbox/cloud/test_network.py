@@ -210,3 +210,29 @@ def test_a_flow_log_finds_its_log_group_by_arn(aws):
     (flow_log,) = aws.ec2.describe_flow_logs(FlowLogIds=ids)["FlowLogs"]
     with aws.gap():
         assert (flow_log["DeliverLogsStatus"], flow_log["LogGroupName"]) == ("SUCCESS", name)
+
+
+@pytest.mark.parametrize(
+    ("region", "prefix"),
+    [
+        ("us-gov-west-1", "com.amazonaws"),
+        ("cn-northwest-1", "cn.com.amazonaws"),
+        ("us-iso-east-1", "gov.ic.c2s"),
+        ("us-isob-east-1", "gov.sgov.sc2s"),
+        ("eu-isoe-west-1", "uk.adc-e.cloud"),
+        ("us-isof-south-1", "gov.ic.hci.csp"),
+    ],
+)
+def test_only_some_endpoint_services_have_their_partitions_prefix(patched, region, prefix):
+    wanted = [{"Name": "service-name", "Values": [f"*.{region}.ecr.api", f"*.{region}.logs"]}]
+    answer = patched.client("ec2", region).describe_vpc_endpoint_services(Filters=wanted)
+    assert set(answer["ServiceNames"]) == {f"{prefix}.{region}.ecr.api", f"com.amazonaws.{region}.logs"}
+    assert [len(each["AvailabilityZones"]) for each in answer["ServiceDetails"]] == [3, 3]
+
+
+def test_s3_in_china_has_one_name_as_a_gateway_and_another_as_an_interface(patched):
+    ec2 = patched.client("ec2", "cn-north-1")
+    vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+    ec2.create_vpc_endpoint(VpcId=vpc, ServiceName="com.amazonaws.cn-north-1.s3")
+    with pytest.raises(ClientError, match="does not match available service types"):
+        ec2.create_vpc_endpoint(VpcId=vpc, ServiceName="cn.com.amazonaws.cn-north-1.s3")

@@ -320,3 +320,33 @@ def test_an_identity_provider_is_recorded_and_takes_tags(cloud, main):
 def test_versions_are_listed_by_their_kind_of_support(cloud):
     extended = cloud.eks.describe_cluster_versions(versionStatus="EXTENDED_SUPPORT")["clusterVersions"]
     assert [each["clusterVersion"] for each in extended] == ["1.34", "1.33", "1.32"]
+
+
+@pytest.mark.parametrize("types", [["m7i.large", "m7i.4xlarge"], ["m7i.4xlarge", "m7i.large"]])
+def test_an_on_demand_group_launches_the_first_of_its_types(cloud, main, types):
+    cloud.group("main", "ordered", instanceTypes=types)
+    nodes = cloud.kube(main)("GET", "/api/v1/nodes?labelSelector=eks.amazonaws.com/nodegroup=ordered").json()["items"]
+    cloud.eks.delete_nodegroup(clusterName="main", nodegroupName="ordered")
+    assert [node["metadata"]["labels"]["node.kubernetes.io/instance-type"] for node in nodes] == [types[0]] * 2
+
+
+def test_a_group_must_turn_metadata_tags_off_where_the_account_turns_them_on(cloud, main):
+    cloud.ec2.modify_instance_metadata_defaults(InstanceMetadataTags="enabled")
+    with cloud.refuses("InvalidRequestException.* is not a valid tag key"):
+        cloud.group("main", "tagged")
+    template = cloud.template(MetadataOptions={"InstanceMetadataTags": "disabled"})
+    assert cloud.group("main", "tagged", launchTemplate=template)["status"] == "ACTIVE"
+    cloud.eks.delete_nodegroup(clusterName="main", nodegroupName="tagged")
+    cloud.ec2.modify_instance_metadata_defaults(InstanceMetadataTags="no-preference")
+
+
+def test_a_capability_needs_a_role_that_trusts_it_and_is_one_of_its_type(cloud, main):
+    kro = {"clusterName": "main", "type": "KRO", "deletePropagationPolicy": "RETAIN"}
+    with cloud.refuses("capabilities.eks.amazonaws.com"):
+        cloud.eks.create_capability(**kro, capabilityName="first", roleArn=cloud.cluster_role)
+    role = cloud.role("capabilities.eks")
+    cloud.eks.create_capability(**kro, capabilityName="first", roleArn=role)
+    assert role in cloud.eks.list_access_entries(clusterName="main")["accessEntries"]
+    with cloud.refuses("has the KRO capability first"):
+        cloud.eks.create_capability(**kro, capabilityName="second", roleArn=role)
+    cloud.eks.delete_capability(clusterName="main", capabilityName="first")

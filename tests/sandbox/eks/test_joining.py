@@ -17,7 +17,7 @@ WRONG = {
     "no-service-range": ("cluster", "cidr"),
     "arm-type": ("image", "does not boot on m7g.large"),
     "newer-kubelet": ("image", "version skew"),
-    "foreign-key": ("disk", "KMS key"),
+    "foreign-key": ("launch", "InvalidKMSKey"),
     "key-without-encryption": ("launch", "Encrypted"),
     "reserved-label": ("labels", "node-role.kubernetes.io/worker"),
     "eks-spelt-taint": ("taints", "NO_SCHEDULE"),
@@ -63,7 +63,8 @@ def test_a_wrong_group_fails_its_rule(failures, group):
     assert words in failures[group]["reason"]
 
 
-def test_the_right_groups_join(failures):
+def test_the_right_groups_join_although_the_cluster_has_no_kube_proxy(sandbox, failures):
+    assert "kube-proxy" not in sandbox.client("eks").list_addons(clusterName="joining")["addons"]
     assert failures.keys() == WRONG.keys()
 
 

@@ -71,8 +71,26 @@ aws.eks.AccessPolicyAssociation(
     access_scope={"type": "namespace", "namespaces": ["team"]},
 )
 aws.eks.PodIdentityAssociation(
-    "pods", namespace="team", service_account="app", role_arn=given["pods"], disable_session_tags=later, **inside
+    "pods",
+    namespace="team",
+    service_account="app",
+    role_arn=given["pods"],
+    target_role_arn=f"arn:aws:iam::210987654321:role/{tags['stage']}",
+    disable_session_tags=later,
+    **inside,
 )
+mapping = {"role": "VIEWER" if later else "ADMIN", "identities": [{"id": "team", "type": "SSO_GROUP"}]}
+argo_cd = {"aws_idc": {"idc_instance_arn": "arn:aws:sso:::instance/ssoins-1"}, "rbac_role_mappings": [mapping]}
+for kind, configuration in {"KRO": None, "ARGOCD": {"argo_cd": argo_cd}}.items():
+    aws.eks.Capability(
+        kind,
+        capability_name=kind.lower(),
+        type=kind,
+        role_arn=given["capabilities"],
+        delete_propagation_policy="RETAIN",
+        configuration=configuration,
+        **inside,
+    )
 aws.eks.FargateProfile(
     "fargate",
     pod_execution_role_arn=given["fargate"],
@@ -97,6 +115,7 @@ def given(cloud):
         "nodes": cloud.node_role(),
         "auto": cloud.role("ec2"),
         "pods": cloud.role("pods.eks", "AmazonEKS_CNI_Policy"),
+        "capabilities": cloud.role("capabilities.eks"),
         "fargate": cloud.role("eks-fargate-pods"),
     }
 
@@ -109,8 +128,10 @@ def test_every_kind_of_resource_is_created_edited_and_destroyed_without_drift(sa
         assert not any("replace" in step.op for step in stack.up().steps)
         stack.preview("--refresh", "--expect-no-changes")
     assert sandbox.control.join_failures() == []
-    stack.destroy()
     eks = sandbox.client("eks")
-    eks.delete_cluster(name=eks.list_clusters()["clusters"][0])
+    (name,) = eks.list_clusters()["clusters"]
+    assert {each["type"] for each in eks.list_capabilities(clusterName=name)["capabilities"]} == {"ARGOCD", "KRO"}
+    stack.destroy()
+    eks.delete_cluster(name=name)
     (left,) = set(sandbox.control.inventory()) - set(before)
     assert left.startswith("logs log-group /aws/eks/")

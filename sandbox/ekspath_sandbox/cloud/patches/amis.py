@@ -6,7 +6,7 @@ from typing import Any
 from moto.ec2.models.amis import Ami, AmiBackend
 
 from ekspath_sandbox.cloud import images
-from ekspath_sandbox.cloud.calls import Call, handles
+from ekspath_sandbox.cloud.calls import AwsError, Call, handles
 from ekspath_sandbox.documents import Json
 
 _OWNERS = {"bottlerocket": "092701018921", "windows": "801119661308"}
@@ -62,6 +62,16 @@ def _images_of(ec2: Any) -> dict[str, Ami]:
 
 
 setattr(AmiBackend, "amis", property(_images_of, lambda *_: None))  # noqa: B010
+
+
+def check_public(image_id: str) -> None:
+    if images.is_private(image_id):
+        raise AwsError("AuthFailure", f"Not authorized for images: [{image_id}].")
+
+
+@handles("ec2", "DescribeImages")
+def _hide_private_images(call: Call) -> Json:
+    return {"Images": [each for each in call.proceed()["Images"] if not images.is_private(each["ImageId"])]}
 
 
 @handles("ec2", "RegisterImage")

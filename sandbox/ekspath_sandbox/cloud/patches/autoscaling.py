@@ -14,6 +14,7 @@ from moto.ec2.utils import filter_iam_instance_profiles
 from ekspath_sandbox.cloud import principals
 from ekspath_sandbox.cloud.calls import AwsError, Call, handles, invoke
 from ekspath_sandbox.cloud.identity import ACCOUNT
+from ekspath_sandbox.cloud.patches import amis
 from ekspath_sandbox.cloud.patches.launching import Group
 from ekspath_sandbox.documents import Json
 
@@ -127,6 +128,7 @@ def _try_template(call: Call, named: Json, overrides: list[Json]) -> None:
     if "ImageId" not in data:
         raise AwsError("MissingParameter", "The request must contain the parameter ImageId")
     call.ec2.describe_images(ami_ids=[data["ImageId"]])
+    amis.check_public(data["ImageId"])
     if profile := data.get("IamInstanceProfile"):
         filter_iam_instance_profiles(ACCOUNT, call.partition, profile.get("Arn"), profile.get("Name"))
     on_interfaces = list({group for each in data.get("NetworkInterfaces", []) for group in each.get("Groups", [])})
@@ -164,6 +166,16 @@ def _catch_up(call: Call) -> Json:
     call.proceed()
     group.set_desired_capacity(group.desired_capacity)
     return {}
+
+
+@handles("kms", "CreateGrant", "PutKeyPolicy", "EnableKey")
+@handles("ec2", "ModifyEbsDefaultKmsKeyId", "ResetEbsDefaultKmsKeyId", "ModifyInstanceMetadataDefaults")
+def _retry_launches(call: Call) -> Json:
+    """Auto Scaling keeps trying a launch that failed. These calls may remove the cause."""
+    answer = call.proceed()
+    for group in call.autoscaling.autoscaling_groups.values():
+        group.set_desired_capacity(group.desired_capacity)
+    return answer
 
 
 @handles("autoscaling", "DeleteAutoScalingGroup")

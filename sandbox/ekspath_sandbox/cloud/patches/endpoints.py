@@ -1,38 +1,10 @@
-"""VPC endpoints: their services, and their routes and interfaces, which moto sets only at creation."""
+"""VPC endpoints: their routes and interfaces, which moto sets only at creation."""
 
-from functools import cache
 from typing import Any
 
-import botocore.session
-from moto.ec2.models.vpcs import AWS_ENDPOINT_SERVICES, IMPLEMENTED_ENDPOINT_SERVICES
-
 from ekspath_sandbox.cloud.calls import AwsError, Call, handles
+from ekspath_sandbox.cloud.patches import endpoint_services
 from ekspath_sandbox.documents import Json
-
-_OTHER_SERVICES = ("ec2messages", "ecr.api", "ecr.dkr", "elasticloadbalancing", "monitoring", "ssmmessages")
-
-
-@cache
-def _services() -> frozenset[str]:
-    """moto's list is old, so each service that botocore knows counts too."""
-    known = botocore.session.Session().get_available_services()
-    return frozenset({*AWS_ENDPOINT_SERVICES, *IMPLEMENTED_ENDPOINT_SERVICES, *known, *_OTHER_SERVICES})
-
-
-def _check_service(call: Call, name: str) -> None:
-    if name.partition(f"com.amazonaws.{call.region}.")[2] not in _services():
-        raise AwsError("InvalidServiceName", f"The Vpc Endpoint Service '{name}' does not exist")
-
-
-@handles("ec2", "DescribeVpcEndpointServices")
-def _describe_services(call: Call) -> Json:
-    """Each service is offered in every zone."""
-    names = call.params.get("ServiceNames") or [f"com.amazonaws.{call.region}.{each}" for each in sorted(_services())]
-    for name in names:
-        _check_service(call, name)
-    zones = [zone.name for zone in call.ec2.describe_availability_zones()]
-    facts = {"Owner": "amazon", "ServiceType": [{"ServiceType": "Interface"}], "AvailabilityZones": zones}
-    return {"ServiceNames": names, "ServiceDetails": [{"ServiceName": name, **facts} for name in names]}
 
 
 @handles("ec2", "CreateVpcEndpoint")
@@ -40,7 +12,7 @@ def _create(call: Call) -> Json:
     params = call.params
     is_interface = params.setdefault("VpcEndpointType", "Gateway") == "Interface"
     if ".vpce." not in params["ServiceName"]:
-        _check_service(call, params["ServiceName"])
+        endpoint_services.check(call.region, params["ServiceName"], params["VpcEndpointType"])
     params.setdefault("PrivateDnsEnabled", is_interface)
     _check(call, params["VpcId"], params.get("SubnetIds", []))
     answer = call.proceed()

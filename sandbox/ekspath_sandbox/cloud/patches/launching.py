@@ -12,6 +12,7 @@ from moto.core.exceptions import ServiceException
 from moto.ec2.utils import convert_tag_spec
 
 from ekspath_sandbox.cloud.calls import AwsError, invoke
+from ekspath_sandbox.cloud.patches import amis, encryption, metadata
 from ekspath_sandbox.cloud.patches.zones import offerings
 from ekspath_sandbox.documents import Json
 
@@ -92,7 +93,6 @@ class Group(models.FakeAutoScalingGroup):
         version = self.version
         data = version.data
         subnet, instance_type = self._place()
-        disks = self._volumes(subnet.availability_zone)
         interface: Json = next((each for each in data.get("NetworkInterfaces", []) if not each.get("DeviceIndex")), {})
         tags = convert_tag_spec(data.get("TagSpecifications", []))
         tags["instance"] = {
@@ -102,6 +102,9 @@ class Group(models.FakeAutoScalingGroup):
             "aws:ec2launchtemplate:id": version.template.id,
             "aws:ec2launchtemplate:version": str(version.number),
         }
+        amis.check_public(version.image_id)
+        metadata_options = metadata.options(self.region, data.get("MetadataOptions", {}), tags["instance"])
+        disks = self._volumes(subnet.availability_zone)
         (instance,) = self.ec2_backend.run_instances(
             version.image_id,
             1,
@@ -117,7 +120,7 @@ class Group(models.FakeAutoScalingGroup):
             associate_public_ip=interface.get("AssociatePublicIpAddress"),
             ipv6_address_count=interface.get("Ipv6AddressCount", int(subnet.assign_ipv6_address_on_creation)),
             block_device_mappings=[],
-            metadata_options=data.get("MetadataOptions", {}),
+            metadata_options=metadata_options,
             key_name=data.get("KeyName"),
             lifecycle="spot" if self._next_is_spot() else None,
             tags=tags,
@@ -189,6 +192,9 @@ class Group(models.FakeAutoScalingGroup):
             if "Ebs" in mapping:
                 disks.setdefault(mapping["DeviceName"], {"DeleteOnTermination": True}).update(mapping["Ebs"])
         ec2: Any = self.ec2_backend
+        for ebs in disks.values():
+            ebs["Encrypted"] = ebs.get("Encrypted") or ec2.ebs_encryption_by_default
+            encryption.check_key(ec2, ebs)
         return {
             device: (
                 ec2.create_volume(

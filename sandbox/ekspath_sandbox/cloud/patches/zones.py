@@ -7,6 +7,7 @@ from typing import Any
 
 from moto.ec2.models.availability_zones_and_regions import RegionsAndZonesBackend, Zone
 from moto.ec2.models.instance_types import INSTANCE_TYPE_OFFERINGS
+from moto.utilities.utils import PARTITION_NAMES, REGION_PREFIX_TO_PARTITION
 
 from ekspath_sandbox.cloud.calls import AwsError, Call, handles
 from ekspath_sandbox.documents import Json
@@ -17,6 +18,15 @@ _LOCAL_ZONES = {
 }
 # Where moto has no list, as in GovCloud and China, a zone is given the offerings of this one.
 _STAND_IN = "us-west-2a"
+# The stems of their zone IDs are invented.
+_ISOLATED_REGIONS = {
+    "us-iso-east-1": "usie1",
+    "us-iso-west-1": "usiw1",
+    "us-isob-east-1": "usibe1",
+    "eu-isoe-west-1": "euiew1",
+    "us-isof-east-1": "usife1",
+    "us-isof-south-1": "usifs1",
+}
 _ZONE_FILTERS = {
     "group-name": "GroupName",
     "opt-in-status": "OptInStatus",
@@ -29,6 +39,11 @@ _ZONE_FILTERS = {
 
 _zones: dict[str, list[Any]] = RegionsAndZonesBackend.zones
 _zones["cn-north-1"].append(Zone("cn-north-1d", "cn-north-1", "cnn1-az4"))
+
+REGION_PREFIX_TO_PARTITION.update({"eu-isoe-": "aws-iso-e", "us-isof-": "aws-iso-f"})
+PARTITION_NAMES.extend(["aws-iso-e", "aws-iso-f"])
+for _region, _short in _ISOLATED_REGIONS.items():
+    _zones[_region] = [Zone(_region + letter, _region, f"{_short}-az{at}") for at, letter in enumerate("abc", 1)]
 
 
 def offerings(region: str) -> dict[str, list[str]]:
@@ -57,7 +72,7 @@ def _describe_offerings(call: Call) -> Json:
         for location, instance_types in by_location.items()
         for instance_type in sorted(instance_types)
     ]
-    return {"InstanceTypeOfferings": _filtered(call, rows, {"instance-type": "InstanceType", "location": "Location"})}
+    return {"InstanceTypeOfferings": filtered(call, rows, {"instance-type": "InstanceType", "location": "Location"})}
 
 
 @handles("ec2", "DescribeAvailabilityZones")
@@ -68,7 +83,7 @@ def _describe_zones(call: Call) -> Json:
             if unknown := set(wanted) - {row[key] for row in rows}:
                 raise AwsError("InvalidParameterValue", f"Invalid availability zone: [{', '.join(sorted(unknown))}]")
             rows = [row for row in rows if row[key] in wanted]
-    return {"AvailabilityZones": _filtered(call, rows, _ZONE_FILTERS)}
+    return {"AvailabilityZones": filtered(call, rows, _ZONE_FILTERS)}
 
 
 def _describe(zone: Any) -> Json:
@@ -96,7 +111,7 @@ def _opt_in(call: Call) -> Json:
     return {"Return": True}
 
 
-def _filtered(call: Call, rows: list[Json], keys: dict[str, str]) -> list[Json]:
+def filtered(call: Call, rows: list[Json], keys: dict[str, str]) -> list[Json]:
     for each in call.params.get("Filters", []):
         if each["Name"] not in keys:
             raise AwsError("InvalidParameterValue", f"The filter '{each['Name']}' is invalid")

@@ -19,6 +19,10 @@ SINGLE = {
     "provider.assume_role_with_web_identity",
     "provider.default_tags",
     "provider.ignore_tags",
+    "resource.aws_eks_capability.configuration",
+    "resource.aws_eks_capability.configuration.argo_cd",
+    "resource.aws_eks_capability.configuration.argo_cd.aws_idc",
+    "resource.aws_eks_capability.configuration.argo_cd.network_access",
     "resource.aws_eks_cluster.certificate_authority",
 }
 
@@ -32,6 +36,7 @@ AUTO_NAMES = {
     "aws_eks_fargate_profile": ("fargate_profile_name", 255),
     "aws_eks_node_group": ("node_group_name", 255),
     "aws_iam_role": ("name", 64),
+    "aws_key_pair": ("key_name", 255),
     "aws_sqs_queue": ("name", 80),
 }
 
