@@ -30,6 +30,7 @@ def _cloud_options(command: Callable[..., None]) -> Callable[..., None]:
             metavar="SCALE",
             help="Make slow steps take this fraction of AWS's time.  [default: 0]",
         ),
+        click.option("--pods", is_flag=True, help="Schedule pods onto the simulated nodes. No container runs."),
         click.option(
             "--adapters/--official-plugins",
             default=True,

@@ -22,13 +22,21 @@ class Sandbox(Runner):
     """An empty AWS account on loopback, for the length of a `with` block.
 
     `caller` is the IAM role or user whose credentials commands get (the role platform-admin), `pace` scales AWS's
-    modelled delays, and `adapters=False` makes Pulumi download and use its official plugins.
+    modelled delays, and `adapters=False` makes Pulumi download and use its official plugins. With `pods`, each
+    cluster runs the real scheduler and controller manager, and its simulated nodes take pods.
     """
 
     def __init__(
-        self, *, region: str = DEFAULT_REGION, caller: str | None = None, pace: float = 0, adapters: bool = True
+        self,
+        *,
+        region: str = DEFAULT_REGION,
+        caller: str | None = None,
+        pace: float = 0,
+        adapters: bool = True,
+        pods: bool = False,
     ) -> None:
         super().__init__(region)
+        self.pods = pods
         self._caller = caller
         self._pace = pace
         self._adapters = adapters
@@ -71,6 +79,7 @@ class Sandbox(Runner):
         home.mkdir()
         arguments = [f"--directory={home}", f"--programs={prefix / 'bin'}", f"--region={self.region}"]
         arguments += [f"--pace={self._pace}", *([f"--caller={self._caller}"] if self._caller else [])]
+        arguments += ["--pods"] if self.pods else []
         with log.open("w") as errors:
             cloud = self._daemon("server", *arguments, stdout=subprocess.PIPE, stderr=errors)
         self._children.append(cloud)

@@ -76,3 +76,5 @@ def _cluster(console: Console, sandbox: Sandbox, kubeconfig: Any, credentials: M
 
     kubectl("get nodes -L topology.kubernetes.io/zone", "There are no nodes.")
     kubectl("get configmap aws-auth -n kube-system -o yaml --ignore-not-found", "There is no aws-auth.")
+    if sandbox.pods:
+        kubectl("get deployments,daemonsets --all-namespaces", "There are no workloads.")

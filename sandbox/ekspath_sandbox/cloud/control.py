@@ -56,6 +56,13 @@ class Control:
         """Make every Windows image but the newest private: EC2 neither describes nor launches it again."""
         self._send("retire_images")
 
+    def disconnect_zone(self, zone: str) -> None:
+        """Cut off the nodes of a zone, such as `us-east-1a`: they renew no lease, and start and finish no pod."""
+        self._send("set_zone_reachable", zone=zone, reachable=False)
+
+    def reconnect_zone(self, zone: str) -> None:
+        self._send("set_zone_reachable", zone=zone, reachable=True)
+
     def calls(self) -> list[LoggedCall]:
         """The calls since the log was last cleared, in the order in which they ended."""
         return [LoggedCall(**call) for call in self._send("calls")]

@@ -18,12 +18,19 @@ MODELLED_SECONDS: dict[Step, float] = {
     "fargate": 120,
 }
 
+_CONTROLLER_SECONDS = 15
+
 _scale = 0.0
 
 
 def seconds(step: Step) -> float:
     """How long the step takes in this sandbox."""
     return MODELLED_SECONDS[step] * _scale
+
+
+def patience(step: Step) -> float:
+    """How long EKS waits for pods in this step: three times its length, and enough for the real controllers."""
+    return 3 * seconds(step) + _CONTROLLER_SECONDS
 
 
 def set_scale(scale: float) -> None:

@@ -6,13 +6,15 @@ import uuid
 import jsonschema
 import yaml
 
+from ekspath_sandbox.cloud import pace
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks import addon_catalog, pod_identity
 from ekspath_sandbox.eks.addon_catalog import OFFERS
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, EksError, UpdateFailedError, found, require, valid
+from ekspath_sandbox.eks.progress import Progress, wait
 from ekspath_sandbox.kube.client import KubeError
-from ekspath_sandbox.nodes import cni, scheduling
+from ekspath_sandbox.nodes import cni, scheduling, workloads
 from ekspath_sandbox.state.model import Cluster, configuration
 
 
@@ -53,6 +55,7 @@ def create_addon(call: Call) -> Json:
 
 @operation
 def describe_addon(call: Call) -> Json:
+    settle(call.cluster)  # Pods come and go with no call to AWS.
     return {"addon": _addon(call)}
 
 
@@ -66,10 +69,12 @@ def update_addon(call: Call) -> Json:
     doc = _addon(call)
     fields = _settings(call, doc)
 
-    def change() -> None:
+    def change() -> Progress:
         _install(call, doc | fields)
         doc.update(fields, modifiedAt=time.time())
         _associate(call, doc)
+        if call.cluster.kube.pods:
+            yield from wait(lambda: not _problem(call.cluster, doc), pace.patience("addon"))
         if problem := _problem(call.cluster, doc):
             raise UpdateFailedError("InsufficientNumberOfReplicas", problem)
 
@@ -85,6 +90,8 @@ def delete_addon(call: Call) -> Json:
         pod_identity.replace_owned(call, doc, [])
         if call.get("preserve"):
             cluster.preserved[doc["addonName"]] = doc
+        else:
+            workloads.uninstall(cluster, doc["addonName"], _namespace(doc))
 
     if doc["status"] != "DELETING":
         doc["status"] = "DELETING"
@@ -120,7 +127,7 @@ def _settings(call: Call, doc: Json) -> Json:
             association["serviceAccount"] == OFFERS[name].service_account,
             f"The add-on {name} has no service account {association['serviceAccount']} that takes a role.",
         )
-        pod_identity.check(call, doc["namespaceConfig"]["namespace"], association, owner=doc["addonArn"])
+        pod_identity.check(call, _namespace(doc), association, owner=doc["addonArn"])
     return fields
 
 
@@ -134,6 +141,10 @@ def _overwrites(call: Call) -> bool:
 
 
 def _install(call: Call, doc: Json) -> None:
+    try:
+        workloads.install(call.cluster, doc["addonName"], _namespace(doc), configuration(doc))
+    except KubeError as error:
+        raise UpdateFailedError("AdmissionRequestDenied", f"Kubernetes refused the add-on: {error}") from error
     if doc["addonName"] != "vpc-cni":
         return
     try:
@@ -148,10 +159,18 @@ def _install(call: Call, doc: Json) -> None:
 
 
 def _problem(cluster: Cluster, doc: Json) -> str | None:
-    labels = OFFERS[doc["addonName"]].labels
-    if labels is None:
+    name, namespace = doc["addonName"], _namespace(doc)
+    labels = OFFERS[name].labels
+    if labels is None or scheduling.runs_without_nodes(cluster, namespace, labels):
         return None
+    if cluster.kube.pods:
+        shortage = workloads.shortage(cluster, name, namespace)
+        return shortage and f"The add-on is unhealthy because {shortage}."
     values = configuration(doc)
-    if scheduling.has_room(cluster, doc["namespaceConfig"]["namespace"], labels, values.get("controller", values)):
+    if scheduling.has_fitting_node(cluster, values.get("controller", values)):
         return None
     return "The add-on is unhealthy because no ready Linux node, Fargate profile or node pool can run its pods."
+
+
+def _namespace(doc: Json) -> str:
+    return str(doc["namespaceConfig"]["namespace"])

@@ -10,6 +10,7 @@ from typing import Any
 from ekspath_sandbox.cloud import pace
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, UpdateFailedError, found, require
+from ekspath_sandbox.eks.progress import Progress, advance, steps_of
 from ekspath_sandbox.kube.access import Principal
 from ekspath_sandbox.state.account import Account
 from ekspath_sandbox.state.model import Cluster
@@ -32,6 +33,7 @@ class Call:
     """Those of the call's region."""
     directory: Path
     programs: Path
+    pods: bool
     deferred: list[tuple[float, Callable[[], object]]] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> Any:
@@ -60,7 +62,7 @@ class Call:
         return self.cluster
 
     def later(self, step: pace.Step, action: Callable[[], object]) -> None:
-        """Do something when the call has been answered and the step's time has passed."""
+        """Do something when the call has been answered and the step's time has passed. It may return `Progress`."""
         self.deferred.append((pace.seconds(step), action))
 
     def update(self, doc: Json, kind: str, step: pace.Step, change: Callable[[], object]) -> Json:
@@ -77,15 +79,21 @@ class Call:
         cluster.updates[update["id"]] = owner, update
         doc["status"] = "UPDATING"
 
-        def finish() -> None:
-            if doc["status"] != "UPDATING":
-                update["status"] = "Cancelled"
-                return
-            update["status"], doc["status"] = "Successful", "ACTIVE"
+        def finish() -> Progress:
+            steps = steps_of(change)
             try:
-                change()
-            except UpdateFailedError as error:
-                update.update(status="Failed", errors=[{"errorCode": error.code, "errorMessage": str(error)}])
+                while doc["status"] == "UPDATING":
+                    if not advance(steps):
+                        update["status"], doc["status"] = "Successful", "ACTIVE"
+                        return
+                    yield
+            except Exception as error:
+                # A fault of the sandbox's own must end the update too, or its caller would wait for an hour.
+                code = error.code if isinstance(error, UpdateFailedError) else "Unknown"
+                update.update(status="Failed", errors=[{"errorCode": code, "errorMessage": str(error)}])
+                doc["status"] = "ACTIVE"
+            else:
+                update["status"] = "Cancelled"
 
         self.later(step, finish)
         return {"update": update}

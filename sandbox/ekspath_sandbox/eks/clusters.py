@@ -11,9 +11,9 @@ from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, OVER_LIMIT, require
 from ekspath_sandbox.kube.access import Access
 from ekspath_sandbox.kube.server import Server
-from ekspath_sandbox.nodes import cni
+from ekspath_sandbox.nodes import cni, workloads
 from ekspath_sandbox.state.account import Account
-from ekspath_sandbox.state.model import Cluster
+from ekspath_sandbox.state.model import BOOTSTRAPPED, Cluster
 
 
 @operation
@@ -43,7 +43,7 @@ def create_cluster(call: Call) -> Json:
     )
 
     doc["resourcesVpcConfig"]["clusterSecurityGroupId"] = _make_security_group(account, doc)
-    kube = Server(call.directory / f"cluster-{secrets.token_hex(4)}", call.programs, access)
+    kube = Server(call.directory / f"cluster-{secrets.token_hex(4)}", call.programs, access, pods=call.pods)
     cluster = call.clusters[name] = Cluster(doc, account, access, kube, bootstraps_addons)
     if creator_is_admin and access.uses_entries:
         entries.admit_creator(cluster)
@@ -63,6 +63,8 @@ def activate(cluster: Cluster) -> None:
     ensure_log_group(cluster)
     if cluster.bootstraps_addons:
         cni.install(cluster, {}, force=True)
+        for name in BOOTSTRAPPED:
+            workloads.install(cluster, name, "kube-system", {})
 
 
 def ensure_log_group(cluster: Cluster) -> None:

@@ -55,9 +55,8 @@ def resize(cluster: Cluster, group: Group, scaling: Json) -> None:
     _invoke(cluster, group, "UpdateAutoScalingGroup", **_sizes(scaling))
 
 
-def roll(cluster: Cluster, group: Group) -> None:
-    """Replace every instance with one from the group's present image and template."""
-    refresh(cluster, group)
+def use_template(cluster: Cluster, group: Group) -> None:
+    """Launch the next instances from the group's present image and template."""
     made = cluster.account.invoke(
         "ec2",
         "CreateLaunchTemplateVersion",
@@ -66,10 +65,37 @@ def roll(cluster: Cluster, group: Group) -> None:
     )
     policy = _policy(group, made["LaunchTemplateVersion"]["VersionNumber"])
     try:
-        _invoke(cluster, group, "UpdateAutoScalingGroup", MixedInstancesPolicy=policy, MinSize=0, DesiredCapacity=0)
+        _invoke(cluster, group, "UpdateAutoScalingGroup", MixedInstancesPolicy=policy)
     except AwsError as error:
         raise UpdateFailedError("NodeCreationFailure", error.message) from error
+
+
+def replace_all(cluster: Cluster, group: Group) -> None:
+    """Replace every instance at once, which is all that a roll comes to where no pod runs."""
+    refresh(cluster, group)
+    use_template(cluster, group)
+    _invoke(cluster, group, "UpdateAutoScalingGroup", MinSize=0, DesiredCapacity=0)
     resize(cluster, group, group.doc["scalingConfig"])
+
+
+def grow(cluster: Cluster, group: Group, *, maximum: int, desired: int = 0) -> None:
+    """Add to the live sizes, which an autoscaler may change at any time."""
+    live = cluster.account.scaling_groups[group.scaling_group_name]
+    capacity = max(live.min_size, live.desired_capacity + desired)
+    sizes = {"DesiredCapacity": capacity, "MaxSize": max(capacity, live.max_size + maximum)}
+    _invoke(cluster, group, "UpdateAutoScalingGroup", **sizes)
+
+
+def terminate(cluster: Cluster, group: Group, instance_id: str, *, shrink: bool) -> None:
+    """Unless the group shrinks, Auto Scaling launches another instance."""
+    live = cluster.account.scaling_groups[group.scaling_group_name]
+    if any(member.instance_id == instance_id for member in live.instance_states):
+        cluster.account.invoke(
+            "autoscaling",
+            "TerminateInstanceInAutoScalingGroup",
+            InstanceId=instance_id,
+            ShouldDecrementDesiredCapacity=shrink and live.desired_capacity > live.min_size,
+        )
 
 
 def delete(cluster: Cluster, group: Group) -> None:

@@ -11,6 +11,8 @@ from ekspath_sandbox.eks import cluster_rules, entries, group_scaling
 from ekspath_sandbox.eks import group_rules as rules
 from ekspath_sandbox.eks.calls import Call, operation
 from ekspath_sandbox.eks.errors import IN_USE, INVALID_REQUEST, OVER_LIMIT, UpdateFailedError, found, require
+from ekspath_sandbox.eks.group_roll import Roll
+from ekspath_sandbox.eks.progress import Progress
 from ekspath_sandbox.nodes import fleet, launches
 from ekspath_sandbox.state.model import Cluster, Group, minor
 
@@ -56,7 +58,7 @@ def create_nodegroup(call: Call) -> Json:
 
     doc |= version
     deadline = time.monotonic() + _PATIENCE * pace.seconds("node-group") + _LEAST_PATIENCE_SECONDS
-    group = Group(doc, template, image_id, deadline)
+    group = Group(doc, template, image_id, deadline, doc.get("launchTemplate", {}))
     group_scaling.create(cluster, group)
     cluster.groups[name] = group
     entries.admit_nodes(cluster, doc["nodeRole"], entries.node_type(doc["amiType"]))
@@ -116,16 +118,20 @@ def update_nodegroup_version(call: Call) -> Json:
         f"The node group cannot move to {version['version']} in a cluster at {cluster.version}.",
     )
 
-    def change() -> None:
-        successor = replace(group, doc=group.doc | fields | version, template=template, image_id=image_id)
+    def change() -> Progress:
+        source = fields.get("launchTemplate", group.source)
+        successor = replace(
+            group, doc=group.doc | fields | version, template=template, image_id=image_id, source=source
+        )
         # EKS starts new nodes first, and rolls back if they do not join.
         if problem := fleet.trial(cluster, successor):
             raise UpdateFailedError("NodeCreationFailure", f"New nodes are not joining the cluster: {problem}")
-        unchanged = (template, image_id) == (group.template, group.image_id) and fields.items() <= group.doc.items()
-        if not unchanged:
-            group_scaling.roll(cluster, successor)
+        if cluster.kube.pods:
+            yield from Roll(cluster, group, successor, force=call.get("force", False)).run()
+        elif (source, image_id) != (group.source, group.image_id):
+            group_scaling.replace_all(cluster, successor)
         group.doc.update(fields | version, modifiedAt=time.time())
-        group.template, group.image_id = template, image_id
+        group.template, group.image_id, group.source = template, image_id, source
 
     return call.update(group.doc, "VersionUpdate", "node-group-update", change)
 

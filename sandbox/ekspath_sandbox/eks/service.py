@@ -6,6 +6,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -30,21 +31,24 @@ from ekspath_sandbox.eks import (  # noqa: F401  (importing a module registers i
 )
 from ekspath_sandbox.eks.calls import OPERATIONS, Call
 from ekspath_sandbox.eks.errors import INVALID_REQUEST, EksError, require, valid
+from ekspath_sandbox.eks.progress import Progress, advance, steps_of
 from ekspath_sandbox.errors import SandboxError
 from ekspath_sandbox.kube import aws_auth, tokens
 from ekspath_sandbox.kube.client import KubeError
-from ekspath_sandbox.nodes import fleet
+from ekspath_sandbox.nodes import agents, fleet
 from ekspath_sandbox.state.account import Account
 from ekspath_sandbox.state.model import Cluster
 
 _CREDENTIAL = re.compile(r"Credential=(?P<key>\w+)/\d+/(?P<region>[\w-]+)/")
 _SECONDS_BETWEEN_TRIES = 0.5
+_SECONDS_BETWEEN_STEPS = 0.2
 
 _logger = logging.getLogger(__name__)
 
 
 class EksService:
-    def __init__(self, directory: Path, programs: Path) -> None:
+    def __init__(self, directory: Path, programs: Path, *, pods: bool) -> None:
+        self.pods = pods
         self._directory, self._programs = directory, programs
         self._regions: defaultdict[str, dict[str, Cluster]] = defaultdict(dict)
         self._answered: dict[tuple[str, str], Json] = {}
@@ -106,7 +110,9 @@ class EksService:
             token = name, parameters.get("clientRequestToken", "")
             if token in self._answered:
                 return protocol.success(self._answered[token])
-            call = Call(parameters, caller, account, self._regions[account.region], self._directory, self._programs)
+            call = Call(
+                parameters, caller, account, self._regions[account.region], self._directory, self._programs, self.pods
+            )
             answer = OPERATIONS[xform_name(name)](call)
             response = protocol.success(answer)
             if "clientRequestToken" in parameters:
@@ -115,12 +121,16 @@ class EksService:
                 self._start(call.cluster)
             for seconds, action in call.deferred:
                 if seconds:
-                    self._after(seconds, action)
+                    self._after(seconds, partial(self._continue, steps_of(action)))
                 else:
-                    action()
+                    self._continue(steps_of(action))
             if not name.startswith(("Describe", "List")):
                 self.reconcile()
             return response
+
+    def _continue(self, steps: Progress) -> None:
+        if advance(steps):
+            self._after(_SECONDS_BETWEEN_STEPS, partial(self._continue, steps))
 
     def _after(self, seconds: float, action: Callable[[], object]) -> None:
         def act() -> None:
@@ -146,6 +156,8 @@ class EksService:
                 time.sleep(max(0, due - time.monotonic()))
                 with LOCK:
                     clusters.activate(cluster)
+                if self.pods:
+                    agents.start(cluster)
             except (SandboxError, KubeError) as error:
                 _logger.error("Cluster %s failed: %s", cluster.name, error)
                 cluster.doc.update(status="FAILED", health={"issues": [{"code": "Other", "message": str(error)}]})

@@ -41,13 +41,17 @@ class Client:
     def get(self, path: str) -> Json | None:
         return self._unless_missing("GET", path)
 
-    def delete(self, path: str) -> None:
-        self._unless_missing("DELETE", path)
+    def delete(self, path: str, options: Json | None = None) -> None:
+        self._unless_missing("DELETE", path, options)
 
     def apply(self, path: str, body: Json, *, force: bool = True) -> Json:
         query = f"fieldManager=eks&force={json.dumps(force)}"
         named = {"metadata": {"name": path.rpartition("/")[2]}} | body
         return self.call("PATCH", f"{path}?{query}", named, "application/apply-patch+yaml")
+
+    def patch(self, path: str, body: Json) -> None:
+        """Merge fields into an object, if it exists. Conditions merge by their type."""
+        self._unless_missing("PATCH", path, body, "application/strategic-merge-patch+json")
 
     def is_ready(self) -> bool:
         try:
@@ -69,9 +73,11 @@ class Client:
     def close(self) -> None:
         self._pool.close()
 
-    def _unless_missing(self, method: str, path: str) -> Json | None:
+    def _unless_missing(
+        self, method: str, path: str, body: Json | None = None, kind: str = "application/json"
+    ) -> Json | None:
         try:
-            return self.call(method, path)
+            return self.call(method, path, body, kind)
         except KubeError as error:
             if error.status != 404:
                 raise

@@ -1,4 +1,4 @@
-"""The two jobs of the controller manager that a deployment would miss."""
+"""The two jobs of the controller manager that a deployment would miss, where it does not run."""
 
 from contextlib import suppress
 

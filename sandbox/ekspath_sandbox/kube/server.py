@@ -1,4 +1,4 @@
-"""The etcd and kube-apiserver processes of one cluster."""
+"""The control plane processes of one cluster."""
 
 import base64
 import json
@@ -56,23 +56,35 @@ _API_SERVER = {
     "authorization-webhook-version": "v1",
     "authorization-webhook-cache-authorized-ttl": "1ns",
     "authorization-webhook-cache-unauthorized-ttl": "1ns",
-    # Each of these waits for a controller, and none runs.
-    "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
     "allow-privileged": "true",
     "enable-priority-and-fairness": "false",
     "watch-cache": "false",
     "profiling": "false",
+}
+# Each of these plugins waits for a controller.
+_WITHOUT_CONTROLLERS = {
+    "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
+}
+# Port 0 means that it listens on none.
+_SCHEDULER = {"kubeconfig": "admin.json", "secure-port": "0", "leader-elect": "false", "kube-api-qps": "200"}
+_CONTROLLER_MANAGER = _SCHEDULER | {
+    "root-ca-file": "ca.crt",
+    "flex-volume-plugin-dir": "volume-plugins",
+    # Shorter than the usual 50 seconds, and still long enough for a busy machine.
+    "node-monitor-grace-period": "20s",
+    "node-monitor-period": "1s",
 }
 
 
 class Server:
     """The endpoint and authority are known at once; `start` takes a few seconds."""
 
-    def __init__(self, directory: Path, programs: Path, access: Access) -> None:
+    def __init__(self, directory: Path, programs: Path, access: Access, *, pods: bool) -> None:
+        self.pods = pods
+        self.stopped = threading.Event()
         self._directory, self.programs = directory, programs
         self._lock = threading.Lock()
         self._cleanup = ExitStack()
-        self._stopped = False
         directory.mkdir(mode=0o700, parents=True)
         self._cleanup.callback(shutil.rmtree, directory, ignore_errors=True)
         self.authority = base64.b64encode(certificates.write(directory)).decode()
@@ -96,21 +108,41 @@ class Server:
         while not (self._directory / _CLIENTS.removeprefix("unix://")).exists():
             self._pause(etcd, "etcd")
         flags = {"secure-port": str(self._port), "service-cluster-ip-range": service_cidr}
-        api_server = self._run("kube-apiserver", _API_SERVER | flags)
+        api_server = self._run("kube-apiserver", _API_SERVER | flags | ({} if self.pods else _WITHOUT_CONTROLLERS))
         while not (self.client.is_ready() and self.client.get("/api/v1/namespaces/kube-system")):
             self._pause(api_server, "kube-apiserver")
         self._webhook.roles = controllers.aggregate_roles(self.client)
-        threading.Thread(target=controllers.finalize_namespaces, args=[self.client], daemon=True).start()
+        if self.pods:
+            self._start_controllers()
+        else:
+            threading.Thread(target=controllers.finalize_namespaces, args=[self.client], daemon=True).start()
 
     def stop(self) -> None:
         with self._lock:
-            self._stopped = True
+            self.stopped.set()
             self._cleanup.close()
 
+    def _start_controllers(self) -> None:
+        kubeconfig = {
+            "clusters": [{"name": "eks", "cluster": {"server": self.endpoint, "certificate-authority": "ca.crt"}}],
+            "users": [{"name": "eks", "user": {"client-certificate": "admin.crt", "client-key": "admin.key"}}],
+            "contexts": [{"name": "eks", "context": {"cluster": "eks", "user": "eks"}}],
+            "current-context": "eks",
+        }
+        (self._directory / "admin.json").write_text(json.dumps(kubeconfig))
+        scheduler = self._run("kube-scheduler", _SCHEDULER)
+        manager = self._run("kube-controller-manager", _CONTROLLER_MANAGER)
+        # No pod is admitted to a namespace until the controller manager has made its default account.
+        while not self.client.get("/api/v1/namespaces/default/serviceaccounts/default"):
+            self._pause(scheduler, "kube-scheduler")
+            self._pause(manager, "kube-controller-manager")
+
     def _run(self, program: str, flags: dict[str, str]) -> subprocess.Popen[bytes]:
-        command = [str(self.programs / program), *(f"--{flag}={value}" for flag, value in flags.items())]
+        # The toolchain links only some programs. The others lie beside the API server.
+        path = (self.programs / "kube-apiserver").resolve().with_name(program)
+        command = [str(path), *(f"--{flag}={value}" for flag, value in flags.items())]
         with self._lock:
-            if self._stopped:
+            if self.stopped.is_set():
                 raise SandboxError("The cluster was stopped while it started.")
             with (self._directory / f"{program}.log").open("wb") as log:
                 process = subprocess.Popen(
@@ -126,6 +158,6 @@ class Server:
     def _pause(self, process: subprocess.Popen[bytes], program: str) -> None:
         if process.poll() is not None:
             with self._lock:
-                log = "" if self._stopped else (self._directory / f"{program}.log").read_text()
+                log = "" if self.stopped.is_set() else (self._directory / f"{program}.log").read_text()
             raise SandboxError(f"{program} ended while it started: {log[-1000:]}")
         time.sleep(0.1)

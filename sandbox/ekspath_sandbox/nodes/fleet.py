@@ -2,12 +2,12 @@
 
 import time
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from ekspath_sandbox.cloud import pace
 from ekspath_sandbox.documents import Json
+from ekspath_sandbox.kube import pods
 from ekspath_sandbox.kube.aws_auth import AwsAuth
-from ekspath_sandbox.nodes import cni, joining, launches
+from ekspath_sandbox.nodes import cni, joining, launches, reports
 from ekspath_sandbox.nodes.errors import JoinError
 from ekspath_sandbox.state.model import Cluster, Group, Node
 
@@ -33,9 +33,13 @@ def reconcile(cluster: Cluster) -> list[Json]:
 
 
 def remove_terminated(cluster: Cluster) -> None:
+    client = cluster.kube.client
     for instance_id in cluster.nodes.keys() - launches.running(cluster):
-        if registration := cluster.nodes.pop(instance_id).registration:
-            cluster.kube.client.delete(f"{_NODES}/{registration['metadata']['name']}")
+        if (node := cluster.nodes.pop(instance_id)).registration:
+            client.delete(f"{_NODES}/{node.name}")
+            # The controller manager would take a minute, in which the lost pods would still count as Ready.
+            for pod in pods.on_node(client, node.name) if cluster.kube.pods else ():
+                pods.remove(client, pod)
 
 
 def audit(cluster: Cluster, aws_auth: AwsAuth, revision: int | None = None) -> list[Json]:
@@ -81,8 +85,20 @@ def relabel(cluster: Cluster, group: Group) -> None:
             except JoinError as error:
                 node.problem = error.rule, str(error)
             else:
+                path = f"{_NODES}/{node.name}"
+                # Taints are one field, so those that others have set must be written again.
+                ours = {
+                    (each["key"], each["effect"])
+                    for doc in (node.registration, changed)
+                    for each in doc["spec"]["taints"]
+                }
+                live = (cluster.kube.client.get(path) or changed)["spec"].get("taints", [])
+                taints = [
+                    *changed["spec"]["taints"],
+                    *(each for each in live if (each["key"], each["effect"]) not in ours),
+                ]
                 node.registration, node.problem = changed, None
-                cluster.kube.client.apply(f"{_NODES}/{changed['metadata']['name']}", changed | {"status": {}})
+                cluster.kube.client.apply(path, changed | {"spec": changed["spec"] | {"taints": taints}, "status": {}})
 
 
 def _advance(cluster: Cluster, node: Node, aws_auth: AwsAuth) -> None:
@@ -95,19 +111,13 @@ def _advance(cluster: Cluster, node: Node, aws_auth: AwsAuth) -> None:
     node.ready = node.problem is None
     if not registration or (node.registration and not node.ready):
         return
-    condition = {
-        "type": "Ready",
-        "status": str(node.ready),
-        "reason": "KubeletReady" if node.ready else "KubeletNotReady",
-        "lastTransitionTime": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-    }
     client, path = cluster.kube.client, f"{_NODES}/{registration['metadata']['name']}"
-    status = {"status": registration["status"] | {"conditions": [condition]}}
+    status = {"status": registration["status"] | {"conditions": [reports.node_condition(node.ready)]}}
     if not node.registration:
         node.joined_at_revision = int(client.apply(path, registration | status)["metadata"]["resourceVersion"])
         node.registration = registration
-    elif client.get(path):
-        client.call("PATCH", f"{path}/status", status, "application/merge-patch+json")
+    else:
+        client.patch(f"{path}/status", status)
 
 
 def _failure(cluster: Cluster, node: Node, rule: str, reason: str) -> Json:

@@ -8,7 +8,7 @@ from ekspath_sandbox.cloud import images, policies
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.kube.access import Principal
 from ekspath_sandbox.kube.aws_auth import AwsAuth
-from ekspath_sandbox.nodes import kubelet, network, user_data
+from ekspath_sandbox.nodes import capacity, kubelet, network, outages, user_data
 from ekspath_sandbox.nodes.errors import need
 from ekspath_sandbox.state.model import Cluster, Launch, minor
 
@@ -21,6 +21,8 @@ def register(cluster: Cluster, launch: Launch, aws_auth: AwsAuth) -> Json:
     node = describe(cluster, launch)
     tag = f"kubernetes.io/cluster/{cluster.name}"
     need(any(each["key"] == tag for each in launch.instance.get_tags()), "tag", f"it lacks the tag {tag}")
+    zone = launch.subnet.availability_zone
+    need(outages.is_reachable(zone), "network", f"the zone {zone} is unreachable")
     network.check(cluster, launch)
     need(launch.role, "role", "it has no instance profile with a role")
     need(policies.trusts(launch.role, "ec2.amazonaws.com"), "role", "its role does not trust EC2")
@@ -67,11 +69,19 @@ def describe(cluster: Cluster, launch: Launch) -> Json:
         "topology.kubernetes.io/region": cluster.account.region,
         "topology.kubernetes.io/zone": subnet.availability_zone,
         "topology.k8s.aws/zone-id": subnet.availability_zone_id,
+        "beta.kubernetes.io/os": system,
+        "beta.kubernetes.io/arch": architecture,
+        "beta.kubernetes.io/instance-type": launch.instance_type,
+        "failure-domain.beta.kubernetes.io/region": cluster.account.region,
+        "failure-domain.beta.kubernetes.io/zone": subnet.availability_zone,
     }
     if managed:
         labels["eks.amazonaws.com/nodegroup"] = managed["nodegroupName"]
         labels["eks.amazonaws.com/capacityType"] = managed["capacityType"]
         labels["eks.amazonaws.com/nodegroup-image"] = launch.image_id
+    if launch.source:
+        labels["eks.amazonaws.com/sourceLaunchTemplateId"] = launch.source["id"]
+        labels["eks.amazonaws.com/sourceLaunchTemplateVersion"] = launch.source["version"]
     taints = kubelet.taints(
         options.get("register-with-taints", []), boot.config.get("registerWithTaints", []), managed.get("taints", [])
     )
@@ -88,11 +98,7 @@ def describe(cluster: Cluster, launch: Launch) -> Json:
         "spec": {"providerID": f"aws:///{subnet.availability_zone}/{launch.instance.id}", "taints": taints},
         "status": {
             "addresses": [{"type": "InternalIP", "address": launch.instance.private_ip}],
-            "capacity": {
-                "cpu": str(facts["VCpuInfo"]["DefaultVCpus"]),
-                "memory": f"{facts['MemoryInfo']['SizeInMiB']}Mi",
-                "pods": pods,
-            },
+            **capacity.of(launch, int(pods)),
             "nodeInfo": {
                 "kubeletVersion": _kubelet_version(release, cluster),
                 "operatingSystem": system,

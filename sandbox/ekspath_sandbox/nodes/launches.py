@@ -35,6 +35,7 @@ def new(cluster: Cluster) -> Iterator[Launch]:
                     template=template,
                     role=cluster.account.role(group.doc["nodeRole"]) if group else _role(cluster, template),
                     group=group,
+                    source=group.source if group else {},
                 )
 
 

@@ -9,13 +9,14 @@ from ekspath_sandbox.state.model import Cluster
 _DEFAULT_TOLERATIONS = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
 
 
-def has_room(cluster: Cluster, namespace: str, labels: dict[str, str], values: Json) -> bool:
+def has_fitting_node(cluster: Cluster, values: Json) -> bool:
     """`values` are the add-on's own, which may set `tolerations` and `nodeSelector`."""
-    if cluster.doc.get("computeConfig", {}).get("nodePools"):
-        return True
-    return any(
-        _fits(node.registration, values) for node in cluster.nodes.values() if node.registration and node.ready
-    ) or any(
+    return any(_fits(node.registration, values) for node in cluster.nodes.values() if node.registration and node.ready)
+
+
+def runs_without_nodes(cluster: Cluster, namespace: str, labels: dict[str, str]) -> bool:
+    """Whether Auto Mode or Fargate, whose nodes are not simulated, would take the pods."""
+    return bool(cluster.doc.get("computeConfig", {}).get("nodePools")) or any(
         _selects(profile, namespace, labels) and _is_admitted(cluster, profile) for profile in cluster.profiles.values()
     )
 

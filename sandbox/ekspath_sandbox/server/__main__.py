@@ -17,7 +17,8 @@ from ekspath_sandbox.cloud.identity import ACCOUNT
 @click.option("--region", default="us-east-1", show_default=True, help="Decides the default caller's partition.")
 @click.option("--caller", help="The role or user to issue keys for.  [default: the role platform-admin]")
 @click.option("--pace", "scale", type=click.FloatRange(min=0), default=0.0, help="Fraction of AWS's modelled delays.")
-def main(directory: Path, programs: Path, region: str, caller: str | None, scale: float) -> None:
+@click.option("--pods", is_flag=True, help="Run the scheduler and the controller manager in each cluster.")
+def main(directory: Path, programs: Path, region: str, caller: str | None, scale: float, pods: bool) -> None:
     """Serve the AWS APIs on one loopback port, and print the URL and keys as one line of JSON."""
     for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(stop, _leave)
@@ -33,7 +34,7 @@ def main(directory: Path, programs: Path, region: str, caller: str | None, scale
     if region not in ec2_backends[ACCOUNT]:
         raise click.BadParameter(f"AWS has no region {region}.", param_hint="--region")
     pace.set_scale(scale)
-    with serve(directory, programs, region) as url:
+    with serve(directory, programs, region, pods=pods) as url:
         try:
             keys = principals.credentials(caller or f"arn:{get_partition(region)}:iam::{ACCOUNT}:role/platform-admin")
         except ValueError as error:

@@ -12,6 +12,7 @@ from werkzeug import Request, Response
 
 from ekspath_sandbox.cloud import images, pace, principals, quotas
 from ekspath_sandbox.cloud.inventory import inventory
+from ekspath_sandbox.nodes import outages
 from ekspath_sandbox.server.gateway import SERVICES, Gateway
 
 
@@ -32,6 +33,7 @@ class Commands:
             "set_latency": self._set_latency,
             "set_pace": pace.set_scale,
             "set_quota": quotas.set_value,
+            "set_zone_reachable": self._set_zone_reachable,
             "settle": gateway.eks.reconcile,
         }
 
@@ -48,6 +50,11 @@ class Commands:
         if service not in SERVICES or operation not in get_service_model(service).operation_names:
             raise ValueError(f"The sandbox has no operation {service}:{operation}.")
         self._gateway.faults.add(service, operation, code, times, after)
+
+    def _set_zone_reachable(self, zone: str, reachable: bool) -> None:
+        if not self._gateway.eks.pods:
+            raise ValueError("Only a sandbox with pods notices an unreachable node. Start it with --pods.")
+        outages.set_reachable(zone, reachable)
 
     def _set_latency(self, seconds: float) -> None:
         if seconds < 0:

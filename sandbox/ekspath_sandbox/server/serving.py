@@ -26,7 +26,7 @@ _MOTO_SETTINGS = {
 
 
 @contextmanager
-def serve(directory: Path, programs: Path, region: str) -> Iterator[str]:
+def serve(directory: Path, programs: Path, region: str, *, pods: bool) -> Iterator[str]:
     """Run the cloud in background threads, and give its URL."""
     os.environ.update(_MOTO_SETTINGS)
     # moto warns of each error code that botocore's models do not list, which is most of EC2's.
@@ -34,7 +34,7 @@ def serve(directory: Path, programs: Path, region: str) -> Iterator[str]:
     # Loads EC2's model and makes the default VPC, which would otherwise hold up the first calls.
     invoke("ec2", "DescribeVpcs", region)
 
-    with closing(EksService(directory, programs)) as eks:
+    with closing(EksService(directory, programs, pods=pods)) as eks:
         gateway = Gateway(eks)
         application = DispatcherMiddleware(gateway, {PREFIX: Commands(gateway)})
         server = Server(("127.0.0.1", 0), application, numthreads=64, request_queue_size=256, timeout=3600)

@@ -33,6 +33,8 @@ class Group:
     image_id: str
     deadline: float
     """When EKS stops waiting for the first nodes."""
+    source: Json
+    """The ID and version of that template."""
     own_template_id: str = ""
 
     @property
@@ -52,6 +54,8 @@ class Launch:
     template: Json
     role: Any
     group: Group | None
+    source: Json = field(default_factory=dict)
+    """In a managed group: the ID and version of the user's launch template, if there is one."""
 
 
 @dataclass
@@ -65,6 +69,11 @@ class Node:
     problem: tuple[str, str] | None = None
     """The rule that keeps it from joining or from being ready, and the reason."""
     has_access: bool = True
+
+    @property
+    def name(self) -> str:
+        assert self.registration
+        return str(self.registration["metadata"]["name"])
 
 
 @dataclass

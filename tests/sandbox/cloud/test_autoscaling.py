@@ -275,3 +275,19 @@ def test_a_placement_group_is_created_tagged_and_deleted(aws):
         aws.ec2.delete_placement_group(GroupName=name)
         with pytest.raises(ClientError, match=r"InvalidPlacementGroup\.Unknown"):
             aws.ec2.describe_placement_groups(GroupNames=[name])
+
+
+def test_a_terminated_member_is_replaced_unless_the_group_may_shrink(aws):
+    name = create(aws, DesiredCapacity=2)
+
+    def terminate(shrink):
+        first = describe(aws, name)["Instances"][0]["InstanceId"]
+        aws.autoscaling.terminate_instance_in_auto_scaling_group(
+            InstanceId=first, ShouldDecrementDesiredCapacity=shrink
+        )
+        return [each["InstanceId"] == first for each in describe(aws, name)["Instances"]]
+
+    assert terminate(shrink=False) == [False, False]
+    assert terminate(shrink=True) == [False]
+    with aws.gap(), pytest.raises(ClientError, match="min size"):
+        terminate(shrink=True)

@@ -236,3 +236,16 @@ def test_s3_in_china_has_one_name_as_a_gateway_and_another_as_an_interface(patch
     ec2.create_vpc_endpoint(VpcId=vpc, ServiceName="com.amazonaws.cn-north-1.s3")
     with pytest.raises(ClientError, match="does not match available service types"):
         ec2.create_vpc_endpoint(VpcId=vpc, ServiceName="cn.com.amazonaws.cn-north-1.s3")
+
+
+def test_a_terminated_instance_frees_its_subnet(aws):
+    subnet = aws.subnet()
+    own = aws.ec2.create_network_interface(SubnetId=subnet)["NetworkInterface"]["NetworkInterfaceId"]
+    for place in ({"SubnetId": subnet}, {"NetworkInterfaces": [{"DeviceIndex": 0, "NetworkInterfaceId": own}]}):
+        (instance,) = aws.ec2.run_instances(ImageId=aws.image, MinCount=1, MaxCount=1, **place)["Instances"]
+        aws.ec2.terminate_instances(InstanceIds=[instance["InstanceId"]])
+    left = aws.ec2.describe_network_interfaces(Filters=[{"Name": "subnet-id", "Values": [subnet]}])["NetworkInterfaces"]
+    with aws.gap():
+        assert [(each["NetworkInterfaceId"], each["Status"]) for each in left] == [(own, "available")]
+        aws.ec2.delete_network_interface(NetworkInterfaceId=own)
+        aws.ec2.delete_subnet(SubnetId=subnet)

@@ -160,6 +160,28 @@ def _set_desired_capacity(call: Call) -> Json:
     return call.proceed()
 
 
+@handles("autoscaling", "TerminateInstanceInAutoScalingGroup")
+def _terminate_instance(call: Call) -> Json:
+    instance_id, shrink = call.params["InstanceId"], call.params["ShouldDecrementDesiredCapacity"]
+    groups = call.autoscaling.autoscaling_groups.values()
+    found = [
+        (group, member) for group in groups for member in group.instance_states if member.instance_id == instance_id
+    ]
+    if not found:
+        raise AwsError(
+            "ValidationError", f"Instance Id not found - No managed instance found for instance ID: {instance_id}"
+        )
+    ((group, member),) = found
+    if shrink and group.desired_capacity <= group.min_size:
+        raise AwsError(
+            "ValidationError", "Terminating the instance without replacement would violate the group's min size."
+        )
+    group.terminate(member)
+    activity = group.activities[0]
+    group.set_desired_capacity(group.desired_capacity - shrink)
+    return {"Activity": activity}
+
+
 @handles("autoscaling", "ResumeProcesses")
 def _catch_up(call: Call) -> Json:
     group = _group(call)
