@@ -134,11 +134,11 @@ def test_a_change_is_rehearsed_on_top_of_the_last_commit_and_no_file_changes(rep
     assert {path: path.read_bytes() for path in repository.rglob("*") if path.is_file()} == before
 
 
-def test_a_rehearsal_ends_with_the_groups_their_nodes_and_aws_auth(program):
+def test_a_rehearsal_ends_with_the_groups_their_nodes_aws_auth_and_workloads(program):
     project = program(CLUSTER)
     (project / "Pulumi.dev.yaml").write_text("config: {aws:region: us-east-1}")
 
-    result = sandbox_command("rehearse", "dev", cwd=project)
+    result = sandbox_command("rehearse", "dev", "--pods", cwd=project)
 
     assert result.returncode == 0, result.stdout + result.stderr
     shown = result.stdout.partition("Node groups")[2]
@@ -146,6 +146,7 @@ def test_a_rehearsal_ends_with_the_groups_their_nodes_and_aws_auth(program):
     assert "Auto Scaling" not in shown, "the Auto Scaling group behind a managed group is not a group of its own"
     assert shown.count(" Ready ") == 2
     assert "rolearn: arn:aws:iam::123456789012:role/nodes-" in shown
+    assert "deployment.apps/coredns" in shown
 
 
 @pytest.mark.parametrize(

@@ -39,10 +39,10 @@ class Client:
         return answer
 
     def get(self, path: str) -> Json | None:
-        return self._unless_missing("GET", path)
+        return self._unless_gone("GET", path)
 
     def delete(self, path: str, options: Json | None = None) -> None:
-        self._unless_missing("DELETE", path, options)
+        self._unless_gone("DELETE", path, options)
 
     def apply(self, path: str, body: Json, *, force: bool = True) -> Json:
         query = f"fieldManager=eks&force={json.dumps(force)}"
@@ -50,8 +50,8 @@ class Client:
         return self.call("PATCH", f"{path}?{query}", named, "application/apply-patch+yaml")
 
     def patch(self, path: str, body: Json) -> None:
-        """Merge fields into an object, if it exists. Conditions merge by their type."""
-        self._unless_missing("PATCH", path, body, "application/strategic-merge-patch+json")
+        """Merge fields into an object, if it exists and still has any `resourceVersion` that is given."""
+        self._unless_gone("PATCH", path, body, "application/strategic-merge-patch+json")
 
     def is_ready(self) -> bool:
         try:
@@ -73,12 +73,13 @@ class Client:
     def close(self) -> None:
         self._pool.close()
 
-    def _unless_missing(
+    def _unless_gone(
         self, method: str, path: str, body: Json | None = None, kind: str = "application/json"
     ) -> Json | None:
         try:
             return self.call(method, path, body, kind)
         except KubeError as error:
-            if error.status != 404:
+            # 409 says that the object which a precondition names has changed, or has been replaced.
+            if error.status not in (404, 409):
                 raise
             return None

@@ -44,8 +44,4 @@ def evict(client: Client, pod: Json) -> None:
 
 def remove(client: Client, pod: Json) -> None:
     """Delete at once, unless another pod has taken its name meanwhile."""
-    try:
-        client.delete(path_of(pod), {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}})
-    except KubeError as error:
-        if error.status != HTTPStatus.CONFLICT:
-            raise
+    client.delete(path_of(pod), {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}})

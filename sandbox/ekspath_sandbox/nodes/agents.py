@@ -6,14 +6,13 @@ It never takes the cloud's lock, so a slow AWS call cannot make a node miss its 
 import logging
 import threading
 from collections.abc import Callable
-from http import HTTPStatus
 
 import urllib3
 
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.kube import pods
 from ekspath_sandbox.kube.client import KubeError
-from ekspath_sandbox.nodes import outages, reports
+from ekspath_sandbox.nodes import outages, reports, startup_taints
 from ekspath_sandbox.state.model import Cluster, Node
 
 _LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
@@ -45,13 +44,15 @@ def _watch(cluster: Cluster) -> None:
 def _heartbeat(cluster: Cluster) -> None:
     """It also catches up with what happened while a node was unreachable or not yet ready."""
     client, connected = cluster.kube.client, _connected(cluster)
+    all_pods = client.call("GET", pods.PODS)["items"]
     for live in client.call("GET", "/api/v1/nodes")["items"]:
         name = live["metadata"]["name"]
         if name in connected:
             client.apply(f"{_LEASES}/{name}", reports.lease(live))
             if connected[name].ready and not reports.is_ready(live):
                 client.patch(f"/api/v1/nodes/{name}/status", {"status": {"conditions": [reports.node_condition(True)]}})
-    for pod in client.call("GET", pods.PODS)["items"]:
+            startup_taints.remove(client, live, all_pods)
+    for pod in all_pods:
         _tend(cluster, pod)
 
 
@@ -64,12 +65,7 @@ def _tend(cluster: Cluster, pod: Json) -> None:
     elif node.ready and not reports.is_ready(pod) and pod["status"]["phase"] in ("Pending", "Running"):
         unchanged = {"resourceVersion": pod["metadata"]["resourceVersion"]}
         status = reports.running(pod, node.launch.instance.private_ip)
-        try:
-            cluster.kube.client.patch(f"{pods.path_of(pod)}/status", {"metadata": unchanged, "status": status})
-        except KubeError as error:
-            # The change that came in between brings the pod here again.
-            if error.status != HTTPStatus.CONFLICT:
-                raise
+        cluster.kube.client.patch(f"{pods.path_of(pod)}/status", {"metadata": unchanged, "status": status})
 
 
 def _connected(cluster: Cluster) -> dict[str, Node]:

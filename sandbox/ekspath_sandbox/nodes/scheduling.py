@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.kube.access import Principal
+from ekspath_sandbox.nodes import startup_taints
 from ekspath_sandbox.state.model import Cluster
 
 _DEFAULT_TOLERATIONS = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
@@ -11,7 +12,14 @@ _DEFAULT_TOLERATIONS = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
 
 def has_fitting_node(cluster: Cluster, values: Json) -> bool:
     """`values` are the add-on's own, which may set `tolerations` and `nodeSelector`."""
-    return any(_fits(node.registration, values) for node in cluster.nodes.values() if node.registration and node.ready)
+    passing = [{"key": key, "operator": "Exists"} for key in startup_taints.handled(cluster)]
+    tolerations = [*values.get("tolerations", _DEFAULT_TOLERATIONS), *passing]
+    selector = {"kubernetes.io/os": "linux"} | values.get("nodeSelector", {})
+    return any(
+        _fits(node.registration, selector, tolerations)
+        for node in cluster.nodes.values()
+        if node.registration and node.ready
+    )
 
 
 def runs_without_nodes(cluster: Cluster, namespace: str, labels: dict[str, str]) -> bool:
@@ -21,9 +29,7 @@ def runs_without_nodes(cluster: Cluster, namespace: str, labels: dict[str, str])
     )
 
 
-def _fits(node: Json, values: Json) -> bool:
-    selector = {"kubernetes.io/os": "linux"} | values.get("nodeSelector", {})
-    tolerations = values.get("tolerations", _DEFAULT_TOLERATIONS)
+def _fits(node: Json, selector: Json, tolerations: list[Json]) -> bool:
     return selector.items() <= node["metadata"]["labels"].items() and all(
         taint["effect"] == "PreferNoSchedule" or any(_tolerates(each, taint) for each in tolerations)
         for taint in node["spec"]["taints"]

@@ -20,17 +20,17 @@ class Workload:
     """Those of its pods, if they are not `app: NAME`."""
     max_unavailable: int | None = None
     """Its disruption budget, if it has one."""
+    startup_taint: str | None = None
+    """The key of a taint that its pod takes off its node once it runs."""
 
 
 def _daemon_set(name: str, section: str = "", labels: dict[str, str] | None = None) -> Workload:
     return Workload(name, None, section, _EVERY_TAINT, labels or {})
 
 
-def _driver(prefix: str, *tolerations: Json, max_unavailable: int | None = None) -> tuple[Workload, ...]:
-    controller = Workload(
-        f"{prefix}-csi-controller", 2, "controller", (_CRITICAL, *tolerations), max_unavailable=max_unavailable
-    )
-    return controller, _daemon_set(f"{prefix}-csi-node", "node")
+def _driver(name: str, *tolerations: Json, replicas: int = 2, budget: int | None = None) -> tuple[Workload, ...]:
+    node = Workload(f"{name}-csi-node", None, "node", _EVERY_TAINT, startup_taint=f"{name}.csi.aws.com/agent-not-ready")
+    return Workload(f"{name}-csi-controller", replicas, "controller", tolerations, max_unavailable=budget), node
 
 
 _BRIEFLY = {"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}
@@ -43,13 +43,10 @@ WORKLOADS: dict[str, tuple[Workload, ...]] = {
     "eks-pod-identity-agent": (_daemon_set("eks-pod-identity-agent"),),
     "eks-node-monitoring-agent": (_daemon_set("eks-node-monitoring-agent", "nodeAgent"),),
     "aws-guardduty-agent": (_daemon_set("aws-guardduty-agent"),),
-    "aws-ebs-csi-driver": _driver("ebs", _BRIEFLY, max_unavailable=1),
-    "aws-efs-csi-driver": _driver("efs", {"key": "efs.csi.aws.com/agent-not-ready", "operator": "Exists"}),
-    "aws-fsx-csi-driver": _driver("fsx", _BRIEFLY),
-    "aws-mountpoint-s3-csi-driver": (
-        Workload("s3-csi-controller", 1, "controller", (_CRITICAL,)),
-        _daemon_set("s3-csi-node", "node"),
-    ),
+    "aws-ebs-csi-driver": _driver("ebs", _CRITICAL, _BRIEFLY, budget=1),
+    "aws-efs-csi-driver": _driver("efs", *_EVERY_TAINT),
+    "aws-fsx-csi-driver": _driver("fsx", _CRITICAL, _BRIEFLY),
+    "aws-mountpoint-s3-csi-driver": _driver("s3", _CRITICAL, replicas=1),
     "snapshot-controller": (Workload("snapshot-controller", 2, "", (_CRITICAL,)),),
     "amazon-cloudwatch-observability": (
         Workload("amazon-cloudwatch-observability-controller-manager", 1, "", _EVERY_TAINT),

@@ -50,8 +50,8 @@ def shortage(cluster: Cluster, addon: str, namespace: str) -> str | None:
 
 def _pod(workload: Workload, settings: Json) -> Json:
     tolerations = settings.get("tolerations", workload.tolerations)
-    if workload.section == "node":
-        # The CSI drivers read a node pod's own tolerations only once this switch is off.
+    if workload.section == "node" and workload.name != "efs-csi-node":
+        # The other CSI drivers read a node pod's own tolerations only once this switch is off.
         tolerations = workload.tolerations if settings.get("tolerateAllTaints", True) else settings.get("tolerations")
     container = {"name": workload.name, "image": workload.name, "resources": settings.get("resources", {})}
     return {

@@ -350,3 +350,16 @@ def test_a_capability_needs_a_role_that_trusts_it_and_is_one_of_its_type(cloud, 
     with cloud.refuses("has the KRO capability first"):
         cloud.eks.create_capability(**kro, capabilityName="second", roleArn=role)
     cloud.eks.delete_capability(clusterName="main", capabilityName="first")
+
+
+def test_a_drivers_startup_taint_keeps_an_add_on_degraded_only_until_the_driver_is_there(cloud, main):
+    manager, driver = ({"clusterName": "main", "addonName": name} for name in ("cert-manager", "aws-ebs-csi-driver"))
+    cloud.group("main", "storage", taints=[{"key": "ebs.csi.aws.com/agent-not-ready", "effect": "NO_EXECUTE"}])
+    values = json.dumps({"nodeSelector": {"eks.amazonaws.com/nodegroup": "storage"}})
+    cloud.eks.create_addon(**manager, configurationValues=values)
+    assert cloud.eks.describe_addon(**manager)["addon"]["status"] == "DEGRADED"
+    cloud.eks.create_addon(**driver)
+    assert cloud.eks.describe_addon(**manager)["addon"]["status"] == "ACTIVE"
+    for addon in (manager, driver):
+        cloud.eks.delete_addon(**addon)
+    cloud.eks.delete_nodegroup(clusterName="main", nodegroupName="storage")

@@ -76,11 +76,13 @@ def sizes(cloud):
     return set(cloud.describe_group("main", "work")["scalingConfig"].values())
 
 
-def test_the_scheduler_decides_whether_an_add_on_is_healthy(cloud, kube):
+def test_the_scheduler_decides_whether_an_add_on_is_healthy_and_a_driver_removes_its_taint(cloud, kube):
     addon = {"clusterName": "main", "addonName": "metrics-server"}
     values = {"replicas": 3, "nodeSelector": {"eks.amazonaws.com/nodegroup": "tools"}}
     cloud.eks.create_addon(**addon, configurationValues=json.dumps(values))
-    cloud.group("main", "tools", taints=[{"key": "tools", "effect": "NO_SCHEDULE"}])
+    cloud.eks.create_addon(clusterName="main", addonName="aws-ebs-csi-driver")
+    taints = [{"key": key, "effect": "NO_SCHEDULE"} for key in ("tools", "ebs.csi.aws.com/agent-not-ready")]
+    cloud.group("main", "tools", taints=taints)
     path = "/api/v1/namespaces/kube-system/pods?labelSelector=app=metrics-server"
     cloud.eventually(lambda: json.dumps(items(kube, path)).count('"Unschedulable"') == 3)
     assert cloud.eks.describe_addon(**addon)["addon"]["status"] == "DEGRADED"
@@ -91,6 +93,7 @@ def test_the_scheduler_decides_whether_an_add_on_is_healthy(cloud, kube):
     assert len(ready(kube, path)) == 3
 
     cloud.eks.delete_addon(**addon)
+    cloud.eks.delete_addon(clusterName="main", addonName="aws-ebs-csi-driver")
     cloud.eks.delete_nodegroup(clusterName="main", nodegroupName="tools")
     cloud.eventually(lambda: items(kube, path) == [])
 

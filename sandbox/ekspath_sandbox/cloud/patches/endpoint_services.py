@@ -16,11 +16,20 @@ _GATEWAYS = ("dynamodb", "s3")
 _REGISTRY = {"ecr.api", "ecr.dkr"}
 _IN_CHINA = _REGISTRY | {
     *("application-autoscaling", "athena", "autoscaling", "backup", "batch", "cloudformation", "ebs", "ec2", "eks"),
-    *("elasticache", "elasticfilesystem", "execute-api", "fsx", "imagebuilder", "kinesis-streams", "lambda"),
+    *(
+        "eks-auth",
+        "elasticache",
+        "elasticfilesystem",
+        "execute-api",
+        "fsx",
+        "imagebuilder",
+        "kinesis-streams",
+        "lambda",
+    ),
     *("monitoring", "rds", "redshift", "s3", "securityhub", "sqs", "states", "sts", "xray"),
 }
 # A partition's own prefix, and the interface services that have it. All others keep com.amazonaws.
-# China follows the AWS CDK's aws-ec2 module, and the isolated partitions follow eksctl.
+# China follows the AWS CDK's aws-ec2 module, with eks-auth named like eks. The isolated partitions follow eksctl.
 _PREFIXES = {
     "aws-cn": ("cn.com.amazonaws", _IN_CHINA),
     "aws-iso": ("gov.ic.c2s", _REGISTRY | {"autoscaling", "ec2"}),
