@@ -34,12 +34,14 @@ def reconcile(cluster: Cluster) -> list[Json]:
 
 def remove_terminated(cluster: Cluster) -> None:
     client = cluster.kube.client
-    for instance_id in cluster.nodes.keys() - launches.running(cluster):
-        if (node := cluster.nodes.pop(instance_id)).registration:
-            client.delete(f"{_NODES}/{node.name}")
-            # The controller manager would take a minute, in which the lost pods would still count as Ready.
-            for pod in pods.on_node(client, node.name) if cluster.kube.pods else ():
-                pods.remove(client, pod)
+    ended = [cluster.nodes.pop(instance_id) for instance_id in cluster.nodes.keys() - launches.running(cluster)]
+    names = [node.name for node in ended if node.registration]
+    for name in names:
+        client.delete(f"{_NODES}/{name}")
+    # The controller manager would take a minute, in which the lost pods would still count as Ready.
+    for name in names if cluster.kube.pods else ():
+        for pod in pods.on_node(client, name):
+            pods.remove(client, pod)
 
 
 def audit(cluster: Cluster, aws_auth: AwsAuth, revision: int | None = None) -> list[Json]:

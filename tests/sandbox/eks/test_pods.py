@@ -117,7 +117,7 @@ def test_a_budget_that_allows_nothing_fails_a_roll_unless_it_is_forced(cloud, ku
     cloud.eks.update_nodegroup_config(
         **GROUP, updateConfig={"maxUnavailablePercentage": 100, "updateStrategy": "MINIMAL"}
     )
-    assert roll(cloud, kube, force=True)[0] == []
+    assert roll(cloud, kube, force=True) == ([], 0)
     latest = cloud.sandbox.client("autoscaling").describe_scaling_activities()["Activities"][:6]
     assert [each["Description"].split()[0] for each in reversed(latest)] == ["Terminating", "Launching"] * 3
     cloud.eventually(lambda: len(ready(kube).keys() - before.keys()) == 6)
