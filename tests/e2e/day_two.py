@@ -86,7 +86,7 @@ class Deployment:
         result = command(*flags, check=False)
         assert result.exit_code, result.output
         assert "Traceback" not in result.output
-        assert [step for step in result.changes if step.finished] == []
+        assert [step for step in result.changes if step.finished and step.type != "pulumi:pulumi:Stack"] == []
         assert self.changing_calls() == []
         return result
 
