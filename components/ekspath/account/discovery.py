@@ -211,6 +211,7 @@ def _cluster(answer: Answer, recorded: Answer, record: Answer) -> LiveCluster:
         mode=AuthMode(block(answer, "accessConfig").get("authenticationMode", AuthMode.CONFIG_MAP)),
         role_arn=answer["roleArn"],
         key_arn=block(block(recorded, "encryptionConfig"), "provider").get("keyArn"),
+        endpoint=answer.get("endpoint") or "",
         certificate=block(answer, "certificateAuthority").get("data", ""),
         creator=record.get("creator") or tags.get(Tag.CREATOR),
         vpc_id=answer["vpcConfig"]["vpcId"],

@@ -94,6 +94,11 @@ class Unchecked(NamedTuple):
     essential: bool
 
 
+class DrainObstacle(NamedTuple):
+    reason: str
+    signed_in: bool = False
+
+
 @dataclass(frozen=True)
 class Deployer:
     """Who runs Pulumi, as the AWS provider sees it."""
@@ -116,6 +121,8 @@ class Account:
     has_aws_cli: bool | None = None
     # Why `aws eks get-token` cannot take on the AWS provider's identity.
     token_obstacle: str | None = None
+    # It is looked up only for a run that drains.
+    drain_obstacle: DrainObstacle | None = None
 
     zone_ids: dict[str, str] = field(default_factory=dict)
     instance_types: dict[str, InstanceType | None] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ekspath.account import references
 from ekspath.account.facts import Account
 from ekspath.account.live import Owner, Tag
-from ekspath.account.live_group import DeployedGroup, Launch, LiveGroup, Purchase, TemplateVersion
+from ekspath.account.live_group import Departure, DeployedGroup, Launch, LiveGroup, Purchase, TemplateVersion
 from ekspath.account.lookups import Answer, Lookups, block, together, where
 from ekspath.account.state import Resource, State
 from ekspath.spec.node_group import Kind
@@ -20,6 +20,8 @@ class GroupDiscovery:
 
     async def run(self) -> None:
         components = [each for each in self._state.all("") if each.component == "NodeGroup" and self._is_here(each)]
+        for each in self._state.all(""):
+            self._account.live.draining.update(each.outputs.get("draining", ()))
         untracked = asyncio.ensure_future(self._untracked())
         await together([untracked, *(self._add(each, untracked) for each in components)])
 
@@ -86,6 +88,7 @@ class GroupDiscovery:
             recorded_fingerprint=_described(template).fingerprint,
             retry_tag=(block(template, "tagSpecification").get("tags") or {}).get(Tag.RETRY_OF, ""),
             had_transforms=bool(record.get("transforms")),
+            departure=Departure(**record["departure"]) if "departure" in record else None,
         )
 
     async def _completed(self, group: LiveGroup, versions: dict[str, TemplateVersion], template: Answer) -> LiveGroup:
@@ -134,6 +137,7 @@ def _managed_group(answer: Answer) -> LiveGroup:
     scaling, template = block(answer, "scalingConfig"), block(answer, "launchTemplate")
     return LiveGroup(
         physical_name=_name(answer),
+        scaling_group=block(block(answer, "resource"), "autoscalingGroup").get("name", ""),
         kind=Kind.MANAGED,
         status=answer.get("status") or "",
         size=int(scaling["desiredSize"]),
@@ -161,6 +165,7 @@ def _self_managed_group(answer: Answer) -> LiveGroup:
     named = block(mixed, "launchTemplateSpecification")
     return LiveGroup(
         physical_name=_name(answer),
+        scaling_group=_name(answer),
         kind=Kind.SELF_MANAGED,
         # Only a group that is being deleted has a status.
         status="DELETING" if answer.get("status") else "ACTIVE",

@@ -64,6 +64,7 @@ class LiveCluster:
     mode: AuthMode
     role_arn: str
     key_arn: str | None
+    endpoint: str
     certificate: str
     creator: str | None
     vpc_id: str
@@ -95,6 +96,8 @@ class Live:
     vpc: LiveVpc | None = None
     groups: dict[str, DeployedGroup] = field(default_factory=dict)
     """By the name of their component."""
+    draining: set[str] = field(default_factory=set)
+    """The groups that the last update set out to drain, by their names in AWS."""
     addons: dict[str, LiveAddon] = field(default_factory=dict)
     entries: dict[str, LiveEntry | None] = field(default_factory=dict)
     unchecked_principals: int = 0

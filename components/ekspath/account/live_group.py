@@ -1,7 +1,7 @@
 """A deployed node group, as plain data."""
 
 from base64 import b64decode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -44,6 +44,17 @@ class TemplateVersion(NamedTuple):
         )
 
 
+class Departure(NamedTuple):
+    """What is needed to remove a group once the file no longer describes it. The field names are stored format."""
+
+    minutes: float = 0
+    force: bool = False
+    allow_replacement: bool = False
+    taints: Sequence[str] = ()
+    vcpus: int = 0
+    accelerated: bool = False
+
+
 class Purchase(NamedTuple):
     """How an Auto Scaling group with several types, or with spot instances, buys them."""
 
@@ -76,6 +87,7 @@ class LiveGroup:
     """An EKS node group or an Auto Scaling group."""
 
     physical_name: str
+    scaling_group: str
     kind: Kind
     status: str
     size: int
@@ -120,6 +132,7 @@ class DeployedGroup:
     versions: dict[str, TemplateVersion] = field(default_factory=dict)
     """The versions that ekspath is known to have made, by `ID/NUMBER`."""
     had_transforms: bool = False
+    departure: Departure | None = None
 
     @property
     def latest(self) -> str:

@@ -53,6 +53,11 @@ class Lookups:
             raise LookupFailedError(f"{function} found nothing")
         return answer
 
+    async def ask_again(self, function: str, **arguments: Any) -> Answer:
+        """For an answer that changes while the program runs."""
+        self._answers.pop(repr((function, arguments)), None)
+        return await self.get(function, **arguments)
+
     async def _invoke(self, function: str, arguments: Answer) -> Answer | None:
         token = f"aws:{function}:{function.partition('/')[2]}"
         options = pulumi.InvokeOptions(provider=self.provider, version=self.version)

@@ -29,7 +29,7 @@ def group_gone(change: GroupChange) -> Problems:
         yield Problem(group.path(), message, "if it was meant to go, remove it from the file.")
     elif change.live and (deployed.template_is_gone or change.live.launch.template_id != deployed.template_id):
         message = f"The launch template that {group.name} runs was deleted, or is not this stack's."
-        fix = "its next roll needs `allowReplacement: true`." if change.stays_on else "this update gives it ours again."
+        fix = "its next roll replaces the group." if change.stays_on else "this update gives it ours again."
         yield Problem(group.path(), message, fix)
 
 

@@ -69,7 +69,7 @@ def _ignored_by_kind(group: GroupPlan) -> Problems:
             yield from ignored(spec.rollout, rollout, "policy", "EKS always drains and rolls a managed group")
         return
     yield from ignored(spec, path, "nodeRepair", "EKS repairs only managed groups")
-    yield from ignored(spec.rollout, rollout, "maxUnavailable force", "it is for managed groups")
+    yield from ignored(spec.rollout, rollout, "maxUnavailable", "it is for managed groups")
     if not group.rolls_on_edit:
         yield from ignored(spec.rollout, rollout, "maxUnavailablePercent surge", "`policy` is not `rolling`")
     if spec.capacity is not Capacity.SPOT:

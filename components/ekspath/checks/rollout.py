@@ -4,11 +4,14 @@ from ekspath.account.live_group import LiveGroup
 from ekspath.catalog.versions import minor, release_order
 from ekspath.checks.registry import Problem, Problems, error, note, warning
 from ekspath.findings import counted, listed
-from ekspath.plan.change import GONE, NO_RECORD, TEMPLATE, TRANSFORM, Action, GroupChange, Refusal
+from ekspath.plan.change import GONE, NO_RECORD, TEMPLATE, TRANSFORM, Action, Change, GroupChange, Refusal
 from ekspath.plan.cluster import Plan
-from ekspath.spec.node_group import Capacity, Kind
+from ekspath.plan.context import Context
+from ekspath.spec.node_group import Capacity
 
-_ALLOW = "set `allowReplacement: true` to start a new group first and then delete this one"
+_ALLOW = "set `allowReplacement: true` to end its nodes undrained"
+_PRIVATE = "the file gives the deployer no way to the Kubernetes API"
+_REACH = "let the deployer reach the API as an admin, in an update of its own"
 
 
 def each_change(plan: Plan) -> list[GroupChange]:
@@ -19,27 +22,38 @@ def _nodes(*groups: LiveGroup) -> str:
     return counted(sum(group.size for group in groups), "running node")
 
 
+def _drain_obstacle(plan: Context) -> str | None:
+    """A role that can only read may preview a drain."""
+    obstacle = plan.account.drain_obstacle
+    return obstacle.reason if obstacle and not (obstacle.signed_in and plan.account.previewing) else None
+
+
 @error("group-replaced", each_change, account=True)
 def group_replaced(change: GroupChange) -> Problems:
-    """An edit would replace a running group."""
+    """An edit would replace a running group, which cannot be drained."""
     group, live, edits = change.group, change.live, change.reasons
-    if change.refusal is not Refusal.REPLACES_NODES or not live:
+    obstacle = _PRIVATE if change.refusal is Refusal.REPLACES_NODES else change.drain and _drain_obstacle(group.context)
+    if not (obstacle and live and live in change.ended):
         return
-    ending = (
-        "EKS ends whatever has not drained after five minutes" if live.kind is Kind.MANAGED else "nothing drains them"
-    )
-    cause = f"Changing {listed(f'`{key}`' for key in edits)}"
-    fix = f"add a new group, drain this one, then remove it; or {_ALLOW}."
-    if edits == (GONE,):
-        cause, edits = "Its launch template was deleted, so any roll", ()
-    elif edits == ("zones",) and (zones := group.network.zones_of(live.subnet_ids)) != group.zones and zones:
+    edits = tuple(key for key in edits if key not in (GONE, TEMPLATE))
+    cause = f"Changing {listed(f'`{key}`' for key in edits)}" if edits else "This edit"
+    fix = f"{_REACH}; or {_ALLOW}."
+    if edits == ("zones",) and (zones := group.network.zones_of(live.subnet_ids)) != group.zones and zones:
         fix = f"to keep it as it is, pin it with `zones: [{', '.join(sorted(map(str, zones)))}]`. Otherwise {fix}"
-    yield Problem(group.path(*edits[:1]), f"{cause} replaces {group.name} and its {_nodes(live)}; {ending}.", fix)
+    message = f"{cause} replaces {group.name}, and its {_nodes(live)} cannot be drained: {obstacle}."
+    yield Problem(group.path(*(edits[0].split(".") if edits else ())), message, fix)
+
+
+@warning("drain-unchecked", account=True)
+def drain_unchecked(plan: Plan) -> Problems:
+    """Whoever previews a drain would not be allowed to run it."""
+    if (obstacle := plan.account.drain_obstacle) and not _drain_obstacle(plan):
+        yield Problem((), f"This update drains nodes, and {obstacle.reason}.", "run `pulumi up` as an admin.")
 
 
 @error("pin-lost", each_change, account=True)
 def pin_lost(change: GroupChange) -> Problems:
-    """EKS would take a managed group off its pinned release or version while rolling out an edit."""
+    """A roll would take a managed group off its pinned release or version, and no drained replacement can stand in."""
     group, live, newest = change.group, change.live, change.group.published(None)
     if change.refusal is not Refusal.LOSES_PIN or not live:
         return
@@ -51,7 +65,7 @@ def pin_lost(change: GroupChange) -> Problems:
         yield Problem(group.path("image", "release"), message, "run `pulumi refresh`, and then `pulumi up`.")
     else:
         message = "The AWS provider does not resend an unchanged release, so a roll would take the newest."
-        fix = f"write `release: {newest.release}` with this edit; or {_ALLOW}."
+        fix = f"write `release: {newest.release}` with this edit; or {_REACH}; or {_ALLOW}."
         yield Problem(group.path("image", "release"), message, fix)
 
 
@@ -66,13 +80,13 @@ def held_back_group_created(change: GroupChange) -> Problems:
 
 @error("group-downgraded", each_change, account=True)
 def group_downgraded(change: GroupChange) -> Problems:
-    """EKS cannot roll a managed group back, or to anything but the cluster's version."""
+    """EKS cannot roll a managed group back, or to anything but the cluster's version, and it cannot be replaced."""
     if change.refusal is not Refusal.DOWNGRADES or not change.live:
         return
     group, now = change.group, change.live.launch
     if change.reasons != ("version",):
         message = f"The group runs {now.release}, and EKS cannot roll it back."
-        yield Problem(group.path("image", "release"), message, f"write {now.release}; or {_ALLOW}.")
+        yield Problem(group.path("image", "release"), message, f"write {now.release}; or {_REACH}; or {_ALLOW}.")
     elif minor(group.version) < minor(now.version):
         message = f"The group runs {now.version}, and cannot go back."
         yield Problem(group.path("version"), message, f'write "{now.version}".')
@@ -81,17 +95,37 @@ def group_downgraded(change: GroupChange) -> Problems:
         yield Problem(group.path("version"), message, f'keep "{now.version}", or remove `version`.')
 
 
-@warning("group-removed", account=True)
-def group_removed(plan: Plan) -> Problems:
+def _each_deletion(plan: Plan) -> list[Change]:
+    return [each for each in (*plan.removals, *plan.changes) if any(group.running for group in each.deleted)]
+
+
+def _deleted(change: Change) -> str:
+    """The start of a sentence about the nodes of groups that are deleted and not replaced."""
+    running = [group for group in change.deleted if group.running]
+    cause = f"{change.deployed.name} is no longer in the file."
+    if change.action is not Action.REMOVE:
+        cause = f"An update that did not finish left {listed(each.physical_name for each in running)} behind."
+    return f"{cause} Its {_nodes(*running)}"
+
+
+@error("removal-undrained", account=True)
+def removal_undrained(plan: Plan) -> Problems:
+    """The run would delete a running group, which cannot be drained."""
+    for change in _each_deletion(plan):
+        if not change.ends_undrained and (obstacle := _drain_obstacle(plan) if change.drain else _PRIVATE):
+            where = "under `nodeGroupDefaults`" if change.action is Action.REMOVE else "on the group"
+            message = f"{_deleted(change)} cannot be drained: {obstacle}."
+            yield Problem(("nodeGroups", change.deployed.name), message, f"{_REACH}; or, {where}, {_ALLOW}.")
+
+
+@warning("group-removed", _each_deletion, account=True)
+def group_removed(change: Change) -> Problems:
     """The run deletes a running group that has left the file, or that an unfinished update replaced."""
-    for change in [*plan.removals, *plan.changes]:
-        name, running = change.deployed.name, [group for group in change.deleted if group.running]
-        if running:
-            cause = f"{name} is no longer in the file."
-            if change.action is not Action.REMOVE:
-                cause = f"An update that did not finish left {listed(each.physical_name for each in running)} behind."
-            message = f"{cause} Its {_nodes(*running)} will be ended, drained or not."
-            yield Problem(("nodeGroups", name), message, "drain them first. A renamed group is a new one.")
+    path = ("nodeGroups", change.deployed.name)
+    if change.drain:
+        yield Problem(path, f"{_deleted(change)} will be drained, and then ended.", "")
+    elif change.ends_undrained:
+        yield Problem(path, f"{_deleted(change)} will be ended undrained.", "drain them first.")
 
 
 @warning("group-shrinks", each_change, account=True)
@@ -132,13 +166,16 @@ def instance_type_order(change: GroupChange) -> Problems:
 def group_changes(change: GroupChange) -> Problems:
     """The run replaces or rolls a group's nodes."""
     group, live, image = change.group, change.live, change.image
-    if change.refusal or not live:
+    if change.refusal or not live or (change.ended and change.drain and _drain_obstacle(group.context)):
         return
     release = image.release if image and image.release != live.made_from.release else None
     rolls = f"{group.name} will roll" + (f" to {release}" if release else "")
     if change.action is Action.REPLACE:
-        message = f"{group.name} will be replaced: a new group of {change.size} starts before the old one goes."
-        yield Problem(group.path(), message, "")
+        new = f"a new group of {change.size}" + (f" on {release}" if release else "")
+        old = "is drained and deleted" if change.drain else "goes, undrained" if live.running else "goes"
+        message = f"{group.name} will be replaced: {new} starts before the old one {old}."
+        drainable = live.running and change.ends_undrained and group.context.reaches_api
+        yield Problem(group.path(), message, "to have it drained, remove `allowReplacement`." if drainable else "")
     elif change.action is Action.ROLL and group.is_managed:
         unasked = release and not group.spec.image.release and "version" not in change.reasons
         why = " EKS takes the newest release whenever it rolls a group that has no pin." if unasked else ""

@@ -4,12 +4,11 @@ import json
 from base64 import b64decode
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any
 
 from kubernetes.client import ApiClient, ApiException, Configuration
 from urllib3.exceptions import HTTPError
 
-Object = dict[str, Any]
+from ekspath.kube.objects import Object
 
 _TIMEOUT = (5, 30)
 _PAGE = 500
@@ -48,7 +47,9 @@ class Api:
         is_json = response.headers.get("Content-Type", "").startswith("application/json")
         answer: Object = json.loads(text) if is_json else {"message": text.strip()}
         if response.status >= 400:
-            raise KubeError(answer.get("message") or response.reason, response.status)
+            # Only a cause names the budget that refuses an eviction.
+            causes = (each.get("message", "") for each in answer.get("details", {}).get("causes", ()))
+            raise KubeError(" ".join([answer.get("message") or response.reason, *causes]), response.status)
         return answer
 
     def list(self, path: str, **query: str | int) -> list[Object]:

@@ -6,12 +6,14 @@ or a person may have made different. So a change also says how to make Pulumi do
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from ekspath.account.facts import Image
 from ekspath.account.live import NEW
-from ekspath.account.live_group import DeployedGroup, LiveGroup, Purchase, TemplateVersion
+from ekspath.account.live_group import Departure, DeployedGroup, LiveGroup, Purchase, TemplateVersion
 from ekspath.catalog.versions import minor, release_order
 from ekspath.plan import fingerprint
+from ekspath.plan.context import Context
 from ekspath.plan.group_kinds import Differences, Managed, SelfManaged, kind_of
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.node_role import NodeRolePlan
@@ -38,17 +40,32 @@ class Refusal(Enum):
     CREATES_HELD_BACK = auto()
 
 
+class Drain(NamedTuple):
+    minutes: float
+    force: bool
+
+
 @dataclass(frozen=True)
 class Change:
     deployed: DeployedGroup
     action: Action
     reasons: tuple[str, ...] = ()
     live: LiveGroup | None = None
+    drain: Drain | None = None
+    """How the groups that the run ends are drained first, if they are."""
+    ends_undrained: bool = False
+    """Whether the file allows them to be ended without."""
 
     @property
     def deleted(self) -> list[LiveGroup]:
         """The groups in AWS that the run deletes besides the one that it replaces."""
         return [each for each in self.deployed.groups if each is not self.live and (each.recorded or each.is_replaced)]
+
+    @property
+    def ended(self) -> list[LiveGroup]:
+        """All the running groups that the run deletes."""
+        replaced = [self.live] if self.live and self.action is Action.REPLACE else []
+        return [each for each in (*self.deleted, *replaced) if each.running]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,22 +116,32 @@ class GroupChange(Change):
         return live.recorded.range == self.group.range and live.size == self.size
 
 
-def removal(deployed: DeployedGroup) -> Change:
-    return Change(deployed, Action.REMOVE)
+def removal(deployed: DeployedGroup, context: Context) -> Change:
+    """Its last settings count, and those of `nodeGroupDefaults`, which is all that the file can still say of it."""
+    defaults, last = context.cluster.node_group_defaults, deployed.departure or Departure()
+    undrained = defaults.allow_replacement or (last.allow_replacement and not context.reaches_api)
+    drain = Drain(last.minutes or defaults.rollout.drain_timeout_minutes, last.force or defaults.rollout.force)
+    drains = context.reaches_api and not undrained
+    return Change(deployed, Action.REMOVE, drain=drain if drains else None, ends_undrained=undrained)
 
 
-def decide(group: GroupPlan, role: NodeRolePlan) -> GroupChange:
+def decide(group: GroupPlan, role: NodeRolePlan, inherited_size: int = 0) -> GroupChange:
     kind, deployed = kind_of(group, role), group.deployed
     live = deployed.current(group.spec.kind)
     image = _image(group, live)
-    sizes = [each.size for each in deployed.groups]
+    sizes = [each.size for each in deployed.groups] or [group.spec.size.effective_initial, inherited_size]
+    rollout, undrained = group.spec.rollout, group.spec.allow_replacement
     new_group = GroupChange(
         deployed,
         Action.REPLACE if live else Action.CREATE,
         live=live,
+        drain=Drain(rollout.drain_timeout_minutes, rollout.force)
+        if group.context.reaches_api and not undrained
+        else None,
+        ends_undrained=undrained,
         group=group,
         role=role,
-        size=min(max(group.range[0], *sizes), group.range[1]) if sizes else group.spec.size.effective_initial,
+        size=min(max(group.range[0], *sizes), group.range[1]),
         image=image,
         instance_types=kind.instance_types(None),
         purchase=kind.purchase(None),
@@ -157,7 +184,7 @@ def _created(change: GroupChange, reasons: tuple[str, ...], refusal: Refusal = R
     if group.is_managed and group.is_held_back and group.family:
         # EKS creates a managed group only at the cluster's version.
         return replace(change, reasons=reasons, refusal=Refusal.CREATES_HELD_BACK)
-    allowed = not (live and live.running) or group.spec.allow_replacement
+    allowed = not (live and live.running) or change.drain or change.ends_undrained
     return replace(change, reasons=reasons, refusal=None if allowed else refusal)
 
 
@@ -173,6 +200,9 @@ def _rolled(
         if deployed.template_is_gone or now.template_id != deployed.template_id:
             # A managed group cannot move to another template.
             return _created(new_group, (GONE,))
+    elif group.rolls_on_edit and group.spec.rollout.surge and change.drain and live.running:
+        # An instance refresh drains nothing.
+        return _created(new_group, reasons)
     if not kind.can_roll_to(live, image):
         if group.is_held_back:
             return replace(change, action=Action.ROLL, reasons=reasons, refusal=Refusal.LOSES_PIN)

@@ -16,6 +16,7 @@ from ekspath.plan.network import NetworkPlan
 from ekspath.plan.node_group import GroupPlan, group_plans
 from ekspath.plan.node_role import NodeRolePlan, node_roles
 from ekspath.plan.secrets import Secrets
+from ekspath.plan.takeover import inherited_sizes
 from ekspath.plan.workloads import IdentityPlan, default_method, identity_plan, workload_identity
 from ekspath.spec.network import Egress
 from ekspath.spec.workloads import IdentityMethod
@@ -77,7 +78,8 @@ class Plan(Context):
 
     @cached_property
     def changes(self) -> list[GroupChange]:
-        return [decide(group, self.node_roles[group.spec.role_key]) for group in self.groups]
+        sizes = inherited_sizes(self.groups, self.removals)
+        return [decide(group, self.node_roles[group.spec.role_key], sizes[group.name]) for group in self.groups]
 
     @cached_property
     def changes_by_component(self) -> dict[str, GroupChange]:
@@ -88,7 +90,14 @@ class Plan(Context):
         """The groups that have left the file."""
         wanted = {group.component for group in self.groups}
         left = (each for name, each in sorted(self.live.groups.items()) if each.in_file and name not in wanted)
-        return [] if self.owner.alone else list(map(removal, left))
+        return [] if self.owner.alone else [removal(each, self) for each in left]
+
+    @cached_property
+    def drains(self) -> list[Change]:
+        """The changes that end nodes and drain them first, in the order of `rollout.after`."""
+        drained = [each for each in (*self.changes, *self.removals) if each.drain and each.ended]
+        places = {group.name: place for place, group in enumerate(self.groups_in_order() if drained else ())}
+        return sorted(drained, key=lambda each: places.get(each.deployed.name, len(places)))
 
     def groups_in_order(self) -> list[GroupPlan]:
         """Each group after those that it names. Raises `graphlib.CycleError` where they go round in a circle."""

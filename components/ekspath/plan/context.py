@@ -54,6 +54,11 @@ class Context:
         account_id = self.account.deployer.account_id if self.account.deployer else _ANY_ACCOUNT
         return Scope(self.partition, self.region, account_id, self.cluster.name)
 
+    @property
+    def reaches_api(self) -> bool:
+        """Whether the file gives the deployer a way to the Kubernetes API."""
+        return bool(self.cluster.endpoint.public_cidrs or self.cluster.endpoint.deployer_in_vpc)
+
     @cached_property
     def group_specs(self) -> dict[str, NodeGroupSpec]:
         return self.cluster.groups()

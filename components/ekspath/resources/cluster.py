@@ -16,6 +16,7 @@ from ekspath.resources.aws_auth import AwsAuth
 from ekspath.resources.component import Component
 from ekspath.resources.control_plane import ControlPlane
 from ekspath.resources.disk_keys import grant_disk_keys
+from ekspath.resources.drain import drain_after
 from ekspath.resources.fargate import fargate_profiles
 from ekspath.resources.identity import WorkloadIdentity
 from ekspath.resources.karpenter import Karpenter
@@ -86,7 +87,9 @@ class EksCluster(Component):
         parts = [self.network, plane, self.aws_auth, self.addons, self.karpenter, *nodes]
         self._guard([*filter(None, parts), *roles.values(), *self.node_groups.values(), *self.identities.values()])
         self.outputs = self._outputs()
-        self.register_outputs({})
+        scaling_groups = {each.component: self.node_groups[each.name].auto_scaling_group_name for each in plan.groups}
+        others = [plane.cluster, *self.fargate_profiles.values(), *self.addons.addons.values()]
+        self.register_outputs(drain_after(review, scaling_groups, others, self))
 
     @property
     def provider(self) -> "k8s.Provider":

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
 from ekspath.findings import Finding
 from ekspath.plan.change import Action, GroupChange
+from ekspath.plan.takeover import departure
 from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import Component
 from ekspath.resources.disk_keys import grant_disk_keys
+from ekspath.resources.drain import drain_after
 from ekspath.resources.groups import ManagedGroup, SelfManagedGroup
 from ekspath.resources.launch_template import GroupTemplate
 from ekspath.resources.node_role import NodeRole
@@ -63,9 +66,14 @@ class NodeGroup(Component):
         # The next run reads these from the state, which does not show it the groups that wait to be deleted.
         old = [each for each in change.deployed.groups if each.is_replaced or each.physical_name == change.supersedes]
         replaced = {each.physical_name: each.kind.value for each in old}
-        self.register_outputs(
-            {"versions": template.versions, "replaced": replaced, "transforms": self.plan.has_transforms}
-        )
+        record: dict[str, Any] = {
+            "versions": template.versions,
+            "replaced": replaced,
+            "transforms": self.plan.has_transforms,
+        }
+        if self.plan.owner.alone:
+            record |= drain_after(review, {name: self.auto_scaling_group_name}, [], self)
+        self.register_outputs(record | {"departure": departure(group)._asdict()})
 
 
 def _admission(change: GroupChange, cluster: ClusterRef, role: NodeRole) -> list[pulumi.Resource]:

@@ -4,13 +4,15 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from graphlib import CycleError
 from typing import Any
 
 import pulumi
 from pulumi.runtime.sync_await import _sync_await
 
 from ekspath import checks
-from ekspath.account.live import Owner
+from ekspath.account.facts import DrainObstacle
+from ekspath.account.live import LiveCluster, Owner
 from ekspath.account.lookups import Lookups
 from ekspath.account.state import State, read_state
 from ekspath.account.survey import survey
@@ -66,6 +68,9 @@ class Review:
         self.plan: Plan = Plan(stack.cluster, stack.region, account, owner)
         self.plan.secrets = stack.secrets
         self.plan.has_transforms = bool(opts and (opts.transforms or opts.transformations))
+        with suppress(UnreadableError, CycleError):
+            if self.plan.live.cluster and self.plan.drains:
+                account.drain_obstacle = _sync_await(_drain_obstacle(self.lookups, self.plan.live.cluster))
         self._judge(concerns)
 
     def _judge(self, concerns: Callable[[KeyPath], bool]) -> None:
@@ -95,6 +100,12 @@ class Review:
         """The review of a component that is used alone, which adds these options."""
         stack = replace(self._stack, cluster=self.plan.cluster.model_copy(update=options), findings=())
         return Review(stack, replace(self.plan.owner, alone=True, **owner), opts, concerns, self)
+
+
+async def _drain_obstacle(aws: Lookups, cluster: LiveCluster) -> DrainObstacle | None:
+    from ekspath.account.kube_session import KubeSession  # slow, and few runs need it
+
+    return await KubeSession(aws, cluster).drain_obstacle()
 
 
 def _aws_provider(opts: pulumi.ResourceOptions | None) -> pulumi.ProviderResource | None:

@@ -97,7 +97,7 @@ class NodeGroupSpec(Spec):
     instance_types: Many[Word] = option([], "At least one. On-demand nodes are of the first that EC2 has capacity for.")
     capacity: Capacity = option("on-demand", "How instances are bought.")
     size: SizeSpec = option({}, "How many nodes.")
-    allow_replacement: bool = option(False, "Lets an edit replace the running group.")
+    allow_replacement: bool = option(False, "Replace or remove the running group without draining it.")
     zones: Many[ZoneRef] = option([], "Where the nodes run. Default: all the network's zones.")
     subnets: Placement = option("private", "Which of those zones' subnets.")
     per_zone: bool = option(False, "Make one group in each zone. `size` then counts for each.")

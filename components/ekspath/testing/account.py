@@ -40,6 +40,8 @@ class FakeAccount:
     """The name of the role that runs Pulumi."""
     stack: str = "test"
     has_aws_cli: bool = True
+    api_reachable: bool = True
+    """Whether the Kubernetes API answers when a drain is planned."""
     releases: int = 0
     """Raise it to publish newer images and add-on versions."""
     denied: set[str] = field(default_factory=set)

@@ -57,6 +57,8 @@ class Deployment:
     findings: list[Finding] = field(default_factory=list)
     """Warnings and notes and, with `refusal_ok`, errors."""
     lookups: list[Lookup] = field(default_factory=list)
+    drained: list[str] = field(default_factory=list)
+    """The groups whose old nodes an update would drain, in order."""
 
     def all(self, kind: str, name: str = "") -> list[Resource]:
         """The resources of a kind whose names end in `name`, in the order of their names."""

@@ -14,9 +14,11 @@ from unittest import mock
 import pulumi
 from google.protobuf.json_format import MessageToDict
 from pulumi.runtime import mocks, rpc
+from pulumi.runtime.proto import provider_pb2, resource_pb2
 from pulumi.runtime.settings import SETTINGS
 from pulumi.runtime.stack import run_pulumi_func
 
+from ekspath.account.facts import DrainObstacle
 from ekspath.account.live import Owner
 from ekspath.resources.cluster import EksCluster
 from ekspath.resources.review import RefusedError, Review
@@ -100,6 +102,12 @@ def _run(program: Callable[[], object], cloud: "_Cloud", config: Mapping[str, An
         if isinstance(outputs := program(), dict):
             pulumi.Output.from_input(outputs).apply(deployment.outputs.update)
 
+    async def drain_obstacle(*_: object) -> DrainObstacle | None:
+        return None if account.api_reachable else DrainObstacle("the Kubernetes API cannot be reached")
+
+    def drain(review: Review, *_: object) -> None:
+        deployment.drained.extend(change.deployed.name for change in review.plan.drains)
+
     async def run() -> None:
         # The mocks run in a thread, where Pulumi would open an event loop and never close it.
         worker = ThreadPoolExecutor(1, initializer=asyncio.set_event_loop, initargs=(worker_loop,))
@@ -120,6 +128,8 @@ def _run(program: Callable[[], object], cloud: "_Cloud", config: Mapping[str, An
         closing(asyncio.new_event_loop()) as worker_loop,
         mock.patch.object(Review, "report", deployment.findings.extend),
         mock.patch("ekspath.account.survey.which", lambda name: name if account.has_aws_cli else None),
+        mock.patch("ekspath.resources.review._drain_obstacle", drain_obstacle),
+        mock.patch("ekspath.resources.drain._start", drain),
         # The SDK sends the call stack with each resource. It is slow to collect, and nothing here reads it.
         mock.patch.object(sys, "tracebacklimit", 1, create=True),
     ):
@@ -187,6 +197,12 @@ class _Monitor(mocks.MockMonitor):
                 )
             )
         return response
+
+    def Invoke(self, request: Any) -> Any:  # noqa: N802
+        # For a resource that is not there, the engine answers with a failure, and plain mocks end the program.
+        if request.tok == "pulumi:pulumi:getResource" and request.args["urn"] not in self.resources:
+            return resource_pb2.ResourceInvokeResponse(failures=[provider_pb2.CheckFailure(reason="unknown resource")])
+        return super().Invoke(request)  # type: ignore[no-untyped-call]
 
     def RegisterResourceOutputs(self, request: Any) -> Any:  # noqa: N802
         for component in (each for each in self._resources if each.urn == request.urn):

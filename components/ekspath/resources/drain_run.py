@@ -1,0 +1,159 @@
+"""One run's drain: wait for the new nodes, cordon all the old ones, then empty their groups in turn."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from functools import partial
+
+import pulumi
+
+from ekspath.account.kube_session import KubeSession
+from ekspath.account.live_group import LiveGroup
+from ekspath.account.lookups import LookupFailedError, where
+from ekspath.findings import counted, listed
+from ekspath.kube.api import KubeError
+from ekspath.kube.cordon import NODES, cordon, uncordon
+from ekspath.kube.eviction import Eviction
+from ekspath.kube.objects import Object, instance_id, is_ready
+from ekspath.plan.change import Change
+from ekspath.resources.review import Review
+
+Waiting = dict[str, str]
+"""Each thing that is waited for, and why."""
+
+_NAMED = 10
+
+
+class DrainRun:
+    def __init__(self, review: Review, parent: pulumi.Resource) -> None:
+        self._plan, self._aws, self._parent = review.plan, review.lookups, parent
+        assert self._plan.live.cluster
+        self._kube = KubeSession(self._aws, self._plan.live.cluster)
+        profiles = self._plan.cluster.fargate_profiles.values()
+        self._eviction = Eviction(
+            self._kube.api, [each.namespace for profile in profiles for each in profile.selectors]
+        )
+        self._old: list[LiveGroup] = []
+        self._group_of: dict[str, LiveGroup | None] = {}
+
+    async def run(
+        self,
+        wanted_again: Collection[str],
+        scaling_groups: Mapping[str, pulumi.Output[str]],
+        others: Sequence[pulumi.CustomResource],
+    ) -> None:
+        await self._uncordon(wanted_again)
+        if not self._plan.drains:
+            return
+        if not all([await each.is_known() for each in (*scaling_groups.values(), *(each.id for each in others))]):
+            raise pulumi.RunError(
+                "Not all of the new groups and add-ons were made, so no group was drained or deleted."
+            )
+        names = {component: str(await name.future()) for component, name in scaling_groups.items()}
+        # With `--target`, a group may not have been replaced after all.
+        ended = (group for change in self._plan.drains for group in change.ended)
+        self._old = [group for group in ended if group.scaling_group not in names.values()]
+        try:
+            await self._drain(names)
+        except (KubeError, LookupFailedError, pulumi.RunError) as error:
+            await self._uncordon({group.physical_name for group in self._old})
+            kept = (
+                "No node was ended. The same `pulumi up` goes on from here, and going back to the old file is safe too."
+            )
+            raise pulumi.RunError(f"The drain stopped. {error}\n{kept}") from None
+
+    async def _drain(self, scaling_groups: Mapping[str, str]) -> None:
+        drains = [change for change in self._plan.drains if any(group in self._old for group in change.ended)]
+        for new in self._plan.changes if drains else ():
+            if (new.creates or new.deleted) and new.size:
+                subject, minutes = f"The start of {new.group.name}", new.group.spec.rollout.drain_timeout_minutes
+                joining = partial(self._joining, scaling_groups[new.group.component], new.size)
+                if report := await self._wait(subject, minutes, joining):
+                    raise pulumi.RunError(report)
+        for change in drains:
+            assert change.drain
+            subject = f"The drain of {change.deployed.name}"
+            report = await self._wait(subject, change.drain.minutes, partial(self._evicting, change))
+            if report and not change.drain.force:
+                raise pulumi.RunError(f"{report}\nMove those pods, or let them be ended with `rollout.force: true`.")
+            if report:
+                pulumi.warn(f"{report}\n`rollout.force` is set, so they are ended with their nodes.", self._parent)
+        if returned := sorted(self._eviction.returned):
+            pulumi.warn(f"{listed(returned)} came back to cordoned nodes, and will be ended with them.", self._parent)
+
+    async def _wait(self, subject: str, minutes: float, step: Callable[[], Awaitable[Waiting]]) -> str | None:
+        """Repeat a step until nothing is left. The answer is None, or what was left when the time ran out."""
+        fewest, deadline, shown, was_done = float("inf"), time.monotonic() + minutes * 60, "", False
+        while True:
+            started = time.monotonic()
+            try:
+                waiting = await step()
+                if len(waiting) < fewest:
+                    fewest, deadline = len(waiting), time.monotonic() + minutes * 60
+            except KubeError as error:
+                if not error.may_pass:
+                    raise
+                waiting = {"the Kubernetes API": str(error)}
+            # The pod that takes the place of the last one may take a moment to appear.
+            if was_done and not waiting:
+                return None
+            was_done, lines = not waiting, _lines(waiting)
+            if waiting and time.monotonic() >= deadline:
+                return "\n  ".join([f"{subject} made no progress for {minutes:g} min. It waits for:", *lines])
+            if waiting and shown != (shown := f"{subject} waits for {len(waiting)}, such as {lines[0]}"):
+                pulumi.info(shown, self._parent, ephemeral=True)
+            # A large cluster answers slowly, and is asked less often.
+            await asyncio.sleep(min(10, max(0.5, 2 * (time.monotonic() - started))))
+
+    async def _instances(self, scaling_group: str) -> set[str]:
+        filters = where(**{"tag:aws:autoscaling:groupName": [scaling_group]})
+        states = ["pending", "running"]
+        return set(
+            (await self._aws.ask_again("ec2/getInstances", filters=filters, instanceStateNames=states))["ids"] or ()
+        )
+
+    async def _joining(self, scaling_group: str, size: int) -> Waiting:
+        instances = await self._instances(scaling_group)
+        ready = instances & {instance_id(node) for node in await self._nodes() if is_ready(node)}
+        # An autoscaler may have made the group smaller, and the instances of a warm pool do not join.
+        if instances and len(ready) >= min(size, len(instances)):
+            return {}
+        return dict.fromkeys(sorted(instances - ready) or [scaling_group], "It has brought no Ready node.")
+
+    async def _nodes(self) -> list[Object]:
+        return await self._kube.run(self._kube.api.list, NODES)
+
+    async def _evicting(self, change: Change) -> Waiting:
+        nodes = await self._nodes()
+        # Any node is asked about once. So one that an autoscaler adds to an old group is cordoned and drained too.
+        if unknown := set(map(instance_id, nodes)) - self._group_of.keys():
+            found = await asyncio.gather(*(self._instances(group.scaling_group) for group in self._old))
+            self._group_of |= dict.fromkeys(unknown)
+            self._group_of |= {each: group for group, ids in zip(self._old, found, strict=True) for each in ids}
+
+        def nodes_of(*groups: LiveGroup | None) -> list[Object]:
+            return [node for node in nodes if self._group_of[instance_id(node)] in groups]
+
+        for group in self._old:
+            await self._kube.run(cordon, self._kube.api, nodes_of(group), group.physical_name)
+        return await self._kube.run(self._eviction.round, nodes_of(*change.ended), nodes_of(None))
+
+    async def _uncordon(self, groups: Collection[str]) -> None:
+        try:
+            await (self._kube.run(uncordon, self._kube.api, groups) if groups else asyncio.sleep(0))
+        except (KubeError, LookupFailedError) as error:
+            nodes = f"The nodes of {listed(sorted(groups))} may still be cordoned ({error})."
+            pulumi.warn(f"{nodes} Run `kubectl uncordon` on them.", self._parent)
+
+
+def _lines(waiting: Waiting) -> list[str]:
+    """One line for each reason. The rarest comes first, since the rest mostly wait for that."""
+    by_reason = defaultdict(list)
+    for name, reason in waiting.items():
+        by_reason[reason].append(name)
+    lines = []
+    for reason, names in sorted(by_reason.items(), key=lambda each: len(each[1])):
+        more = [counted(len(names) - _NAMED, "other")] if len(names) > _NAMED else []
+        lines.append(f"{listed([*names[:_NAMED], *more])}: {reason}")
+    return lines
