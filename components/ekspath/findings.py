@@ -1,11 +1,18 @@
 """What a check reports."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 KeyPath = tuple[str | int, ...]
 """A place below `ekspath:cluster`, in the stack file's spelling."""
+
+MAX_FINDINGS = 1000
+"""The most that are reported with one code."""
+
+_MAX_MESSAGE = 2000
+_MAX_LISTED = 60
 
 
 class Severity(StrEnum):
@@ -29,9 +36,17 @@ class Finding:
     file: str | None = None
     line: int | None = None
 
+    def __post_init__(self) -> None:
+        # A team's check may write the path as `access.admins.0` or as a list, and the severity as a word.
+        path: Iterable[str | int] = self.path
+        if isinstance(path, str):
+            path = (int(step) if step.isdecimal() else step for step in path.split(".") if step)
+        vars(self).update(path=tuple(path or ()), severity=Severity(self.severity))
+        vars(self).update(message=_shortened(self.message), fix=_shortened(self.fix))
+
     @property
     def dotted_path(self) -> str:
-        return dotted(self.path)
+        return _shortened(dotted(self.path))
 
     @property
     def location(self) -> str:
@@ -40,6 +55,26 @@ class Finding:
     def __str__(self) -> str:
         heading = "  ".join(filter(None, (self.location, self.severity, self.dotted_path, f"[{self.code}]")))
         return f"{heading}\n  {self.message}" + (f"\n  Fix: {self.fix}" if self.fix else "")
+
+
+def _shortened(text: str) -> str:
+    """Findings quote the file, in which one key or value can be very long."""
+    half = _MAX_MESSAGE // 2
+    return f"{text[: half - 1]}…{text[-half:]}" if text and len(text) > _MAX_MESSAGE else text
+
+
+def at_most(findings: Iterable[Finding]) -> list[Finding]:
+    """The first findings of each code and severity, and one more that says where the rest begin."""
+    kept = []
+    counts: Counter[tuple[str, Severity]] = Counter()
+    for finding in findings:
+        counts[kind := (finding.code, finding.severity)] += 1
+        if counts[kind] <= MAX_FINDINGS:
+            kept.append(finding)
+        elif counts[kind] == MAX_FINDINGS + 1:
+            message = f"Only the first {MAX_FINDINGS:,} findings with this code are shown, and there are more."
+            kept.append(replace(finding, message=message, fix="correct those, and check again."))
+    return kept
 
 
 def dotted(path: KeyPath) -> str:
@@ -51,6 +86,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Iterable[object], last: str = "and") -> str:
-    """Join for a sentence: `a, b and c`."""
-    words = [str(item) for item in items]
+    """Join for a sentence: `a, b and c`. The end of a very long list is only counted."""
+    every = list(items)
+    words = [str(item) for item in every[:_MAX_LISTED]]
+    words += [f"{len(every) - _MAX_LISTED:,} more"] * (len(every) > _MAX_LISTED)
     return f" {last} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

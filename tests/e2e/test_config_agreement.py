@@ -24,6 +24,7 @@ if pulumi.get_stack() != "network":
         "findings": [[finding.code, finding.dotted_path, finding.line, finding.fix] for finding in stack.findings],
         "secrets": None if stack.secrets is None else sorted(stack.secrets),
         "checks": [check.__name__ for check in stack.checks],
+        "entries": vars(stack.cluster).get("access") and [entry.arn for entry in stack.cluster.access.entries],
         "existing": existing and [existing.vpc_id, existing.private_subnets],
     }
     pulumi.export("result", json.dumps(result))
@@ -32,7 +33,13 @@ SHARED = """\
 config:
   ekspath:checks: [rails]
   ekspath:defaults:
-    value: {tags: {team: platform}, node_group_defaults: {disk: 1_00}}
+    value:
+      tags: {team: platform}
+      node_group_defaults: {disk: 1_00}
+      access:
+        entries:
+          - {arn: "arn:aws:iam::123456789012:role/audit", policy: view}
+          - {arn: "arn:aws:iam::123456789012:role/support", policy: view}
 """
 STACK = """\
 config:
@@ -62,6 +69,7 @@ AS_TYPED = """\
 def project(sandbox, program):
     source = program(PROGRAM, name="team")
     (source / "rails.py").write_text("def owner(plan):\n    return []\n")
+    (source / "own_rails.py").write_text("def cost(plan):\n    return []\n")
     with (source / "Pulumi.yaml").open("a") as manifest:
         manifest.write(SHARED)
     return sandbox.project(source)
@@ -83,6 +91,23 @@ def test_the_file_and_the_program_read_the_same_values_and_mistakes(project):
     assert repr(offline.cluster.node_groups["good"]) in result["cluster"]
     assert repr(offline.cluster.node_group_defaults) in result["cluster"]
     assert (result["checks"], result["secrets"]) == (["owner"], None)
+
+
+def test_the_program_adds_up_the_principals_and_checks_that_pulumi_does_not_pass_on(project):
+    own = """\
+    access:
+      entries:
+        - arn:aws:iam::123456789012:role/support: false
+        - {arn: "arn:aws:iam::123456789012:role/devs", policy: edit}
+  ekspath:defaults: {tags: {team: shop}}
+  ekspath:checks: [own_rails]
+"""
+    stack = project.stack("adding", STACK + own)
+    offline, result = read_file(StackFile.at(stack.file)), seen_by_the_program(stack)
+    assert [arn.rpartition("/")[2] for arn in result["entries"]] == ["devs", "audit"]
+    assert (result["cluster"], result["checks"]) == (repr(offline.cluster), ["cost", "owner"])
+    assert [[each.code, each.dotted_path, each.line, each.fix] for each in offline.findings] == result["findings"]
+    assert [finding[0] for finding in result["findings"]] == ["defaults-replaced", "checks-inherited"]
 
 
 def test_the_program_knows_which_values_are_secure(project):

@@ -132,6 +132,35 @@ def test_what_an_environment_may_supply_is_not_missing_but_what_is_written_is_ch
     assert [finding["code"] for finding in findings()] == ["values-unseen", "key-unknown"]
 
 
+@pytest.mark.parametrize(
+    ("settings", "code"),
+    [
+        ("  ekspath:cluster:\n  name: demo\n", "config-misplaced"),
+        ("  ekspath:cluster:\n    name: demo\n  network: {zones: [use1-az1, use1-az2]}\n", "config-misplaced"),
+        ("  cluster: {name: demo}\n", "config-misplaced"),
+        ("  ekspath:clutser: {name: demo}\n", "config-misplaced"),
+        ("  network: {peer: pcx-1}\n", "config-unused"),
+    ],
+)
+def test_an_environment_does_not_excuse_a_misplaced_option(write, settings, code):
+    write(f"environment: [base]\nconfig:\n{settings}")
+    assert [finding["code"] for finding in findings()] == ["values-unseen", code]
+
+
+def test_a_teams_finding_may_have_its_path_and_severity_as_text(write, tmp_path):
+    finding = 'Finding("named", "access.admins.0", "It is named.", "", "{}")'
+    for severity, exit_code in (("error", 1), ("warning", 0)):
+        (tmp_path / f"as_{severity}.py").write_text(f"{RAILS}\ndef text(plan):\n    yield {finding.format(severity)}")
+        write(f"{STACK}  ekspath:checks: as_{severity}:text\n")
+        assert [(each["path"], each["line"]) for each in findings()] == [("access.admins.0", 8)]
+        assert run("check").exit_code == exit_code
+
+
+def test_markdown_shows_the_files_text_as_text(write):
+    write(STACK.replace("access: {", "access: {entries: {permissionSet: '`a` <b> ~c~ $d$|[e]', policy: view}, "))
+    assert r"| permission set \`a\` \<b\> \~c\~ \$d\$\|\[e\] |" in run("explain", "dev", "--format", "markdown").stdout
+
+
 def test_a_cluster_that_is_all_secure_is_not_called_checked(write):
     write("config:\n  aws:region: us-east-1\n  ekspath:cluster: {secure: v1:abc}\n")
     assert [finding["code"] for finding in findings()] == ["values-unseen"]
@@ -151,7 +180,7 @@ def test_explain_gives_the_address_plan_the_dates_and_the_defaults(write):
     stack = explained()
     assert {"tier": "private", "zone": "use1-az2", "range": "10.0.32.0/19", "addresses": 8187} in stack["subnets"]
     assert stack["room"] == [
-        {"subnets": "private", "addresses": 16374, "nodesAtMost": 4, "leftForPods": 16370, "podsPerNode": 4092}
+        {"subnets": "private", "addresses": 16374, "nodesAtMost": 4, "leftForPods": 16370, "addressesPerNode": 4092}
     ]
     assert stack["cluster"]["standardSupportEnds"] == "2027-08-02"
     assert stack["access"][0]["policy"] == "AmazonEKSClusterAdminPolicy"

@@ -50,7 +50,7 @@ def test_a_new_project_passes_its_checks_and_its_schema(more):
 
 def test_a_new_project_passes_its_own_tests():
     admin = "arn:aws:iam::210987654321:role/team/ops,arn:aws:iam::210987654321:user/team/ann"
-    run("init", "--zones", "eu-west-1a,eu-west-1b", "--admin", admin, "--public-cidr", "203.0.113.0/24")
+    run("init", "--zones", "eu-west-1a,eu-west-1b", "--admin", admin, "--public-cidr", "8.8.8.0/24")
     result = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
 

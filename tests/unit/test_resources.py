@@ -123,7 +123,7 @@ def elsewhere(region, partition):
         {"addons": {"aws-ebs-csi-driver": True}, "karpenter": True, "permissionsBoundary": "PowerUserAccess"},
         {"identities": {"balancers": {"preset": "aws-load-balancer-controller", "method": "irsa"}}},
         system(kind="self-managed"),
-        fargate("jobs"),
+        fargate("jobs") if partition == "aws-cn" else {},
     )
 
 
@@ -145,7 +145,7 @@ def test_another_partition_gets_only_its_own_arns_principals_and_endpoints(regio
 
 def test_china_has_no_ipv6_clusters():
     change = both(elsewhere("cn-north-1", "aws-cn"), network(ipFamily="ipv6"))
-    assert verdict(offline(change, "cn-north-1")) == ["ipv6-conflict network.ipFamily"]
+    assert verdict(offline(change, "cn-north-1")) == ["feature-unavailable network.ipFamily"]
 
 
 def test_numbers_and_booleans_reach_the_cni_as_the_text_that_its_schema_wants():

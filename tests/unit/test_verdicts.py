@@ -7,16 +7,17 @@ import pytest
 from ekspath import Severity, checks
 from ekspath.testing import FakeAccount, review
 from tests.stacks import BASE, patched
-from tests.unit.cases import addons, cluster, groups, networks, node_agents
+from tests.unit.cases import addons, cluster, groups, networks, node_agents, together
 from tests.unit.cases.accepted import ACCEPTED
 from tests.unit.cases.account import NEW_STACK, RUNNING_STACK
-from tests.unit.cases.parts import IAM, offline, verdict
+from tests.unit.cases.parts import IAM, both, offline, verdict
 from tests.unit.cases.tuned import deployed
 
 IN_THE_FILE = cluster.MISTAKES | networks.MISTAKES | groups.MISTAKES | addons.MISTAKES | node_agents.MISTAKES
-NEW_STACK = NEW_STACK | addons.NEW_STACK
+IN_THE_FILE |= together.MISTAKES
+NEW_STACK = NEW_STACK | addons.NEW_STACK | together.NEW_STACK
 RUNNING_STACK = RUNNING_STACK | addons.RUNNING_STACK
-ACCEPTED = ACCEPTED | addons.ACCEPTED | node_agents.ACCEPTED
+ACCEPTED = ACCEPTED | addons.ACCEPTED | node_agents.ACCEPTED | together.ACCEPTED
 NOTES = {check.code for check in checks.CHECKS if check.severity is Severity.NOTE}
 ROLE_CHAIN = {"aws:assumeRoles": [{"roleArn": f"{IAM}:role/hub"}, {"roleArn": f"{IAM}:role/platform-admin"}]}
 
@@ -40,6 +41,12 @@ def test_the_file_alone_shows(case):
     findings = offline(change)
     assert verdict(findings) == spelt_out(expected)
     assert all(each.message.endswith(".") and each.fix.endswith((".", "?")) for each in findings)
+
+
+@pytest.mark.parametrize("case", together.BY_REGION)
+def test_the_region_decides(case):
+    (region, partition), change, *expected = together.BY_REGION[case]
+    assert verdict(offline(both(together.in_region(region, partition), change), region)) == expected
 
 
 @pytest.mark.parametrize("case", NEW_STACK)
@@ -79,6 +86,7 @@ def test_an_interrupted_replacement_leaves_a_group_twice(running):
 def test_every_check_has_a_case_and_a_code_of_its_own():
     expected = [each for _, *found in IN_THE_FILE.values() for each in found]
     expected += [each for _, _, *found in (*NEW_STACK.values(), *RUNNING_STACK.values()) for each in found]
+    expected += [each for _, _, *found in together.BY_REGION.values() for each in found]
     codes = [check.code for check in checks.CHECKS]
     # These are tested above, and in test_changes.py, test_drift.py and test_secrets.py.
     assert set(codes) - codes_in(expected) == {

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 
 # EKS refuses control-plane subnets here. The ban is by ID: names differ from account to account.
 ZONES_WITHOUT_CONTROL_PLANE = frozenset({"use1-az3", "usw1-az2", "cac1-az3"})
@@ -23,7 +24,6 @@ class Partition:
     # VPC endpoint services that are named after the partition's domain instead of `com.amazonaws`.
     local_endpoints: frozenset[str] = frozenset()
     local_principals: frozenset[str] = frozenset()
-    has_ipv6: bool = True
 
     def principal(self, service: str) -> str:
         return f"{service}.{self.domain if service in self.local_principals else 'amazonaws.com'}"
@@ -45,7 +45,7 @@ _CHINA_ENDPOINTS = _ECR | {"ec2", "eks", "eks-auth", "sqs", "sts"}
 _ISO_ENDPOINTS = _ECR | {"autoscaling", "ec2"}
 
 PARTITIONS = (
-    Partition("aws-cn", "cn-", "amazonaws.com.cn", _CHINA_ENDPOINTS, frozenset({"ec2"}), has_ipv6=False),
+    Partition("aws-cn", "cn-", "amazonaws.com.cn", _CHINA_ENDPOINTS, frozenset({"ec2"})),
     Partition("aws-us-gov", "us-gov-", "amazonaws.com"),
     Partition("aws-eusc", "eusc-", "amazonaws.eu"),
     Partition("aws-iso", "us-iso-", "c2s.ic.gov", _ISO_ENDPOINTS, frozenset({"ec2"})),
@@ -54,6 +54,35 @@ PARTITIONS = (
     Partition("aws-iso-f", "us-isof-", "csp.hci.ic.gov"),
     Partition("aws", "", "amazonaws.com"),
 )
+
+
+class EksFeature(StrEnum):
+    AUTO_MODE = "Auto Mode"
+    FARGATE = "Fargate"
+    HYBRID_NODES = "hybrid nodes"
+    IPV6 = "IPv6 clusters"
+    POD_IDENTITY = "Pod Identity"
+
+
+FEATURES_AS_OF = "2027-01"
+
+# The partitions that lack a feature, by AWS's own word.
+LACKING = {
+    # The GovCloud user guide's page on EKS.
+    EksFeature.FARGATE: {"aws-us-gov"},
+    # The EKS user guide's overview of hybrid nodes.
+    EksFeature.HYBRID_NODES: {"aws-cn", "aws-us-gov"},
+    # botocore's text for `ipFamily`.
+    EksFeature.IPV6: {"aws-cn"},
+}
+
+# Those for which the evidence is old or indirect.
+UNCONFIRMED = {
+    # Its managed policies did not exist there in 2024-12, as users of terraform-aws-eks reported.
+    EksFeature.AUTO_MODE: {"aws-cn"},
+    # botocore lists `eks` endpoints there, and no `eks-auth`.
+    EksFeature.POD_IDENTITY: {"aws-iso", "aws-iso-b", "aws-iso-e", "aws-iso-f"},
+}
 
 
 def partition_of(region: str) -> Partition:

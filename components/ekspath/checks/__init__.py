@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 
 from ekspath.checks import (  # noqa: F401 (importing a topic registers its checks)
     access,
@@ -27,13 +29,15 @@ from ekspath.checks import (  # noqa: F401 (importing a topic registers its chec
     node_role,
     placement,
     references,
+    regions,
     rollout,
     silencing,
     tags,
     workloads,
 )
-from ekspath.checks.registry import CHECKS
-from ekspath.findings import Finding, Severity
+from ekspath.checks.registry import CHECKS, Check, each_group
+from ekspath.checks.shared import MAX_GROUP_BYTES, SharedOptions
+from ekspath.findings import Finding, Severity, at_most
 from ekspath.plan.cluster import Plan
 from ekspath.spec.base import UnreadableError
 
@@ -55,22 +59,51 @@ _CAUSES = {
 
 def run(plan: Plan, extra: Sequence[TeamCheck] = ()) -> list[Finding]:
     """Every finding, once. Without an account in the plan, only those that the file alone gives."""
-    findings = _without_echoes([finding for check in CHECKS for finding in check.run(plan)])
+    shared = SharedOptions(plan)
+    if shared.size > MAX_GROUP_BYTES:
+        return _too_large(plan, shared)
+    findings = _without_echoes(_found(plan, shared, CHECKS), shared)
     if extra:
         # A team's check declares no codes, so any code may be one of its own.
         findings = [finding for finding in findings if finding.code != "code-unknown"]
+    findings = [silencing.waived(plan, each) if each.code in silencing.WAIVABLE else each for each in findings]
     for team_check in extra:
+        of_team: list[Finding] = []
         with suppress(UnreadableError):
-            findings.extend(team_check(plan))
+            of_team.extend(team_check(plan))
+        findings += [silencing.waived(plan, each) for each in shared.merged((each, []) for each in of_team)]
     return without_silenced(plan, dict.fromkeys(findings))
 
 
-def _without_echoes(findings: list[Finding]) -> list[Finding]:
+def _found(plan: Plan, shared: SharedOptions, checks: Iterable[Check]) -> list[Finding]:
+    return [each for check in checks for each in at_most(shared.merged(check.run(plan, shared), is_bounded=True))]
+
+
+def _too_large(plan: Plan, shared: SharedOptions) -> list[Finding]:
+    """The refusal, and what one group shows of the defaults."""
+    message = f"With `nodeGroupDefaults` written into each, the groups are {shared.size / 1e6:,.1f} MB. The limit is 5."
+    refusal = Finding("groups-too-large", ("nodeGroups",), message, "give large options only to groups that need them.")
+    first = dict(islice(plan.cluster.node_groups.items(), 1))
+    sample = Plan(plan.cluster.model_copy(update={"node_groups": first}), None)
+    found = _found(sample, SharedOptions(sample), (check for check in CHECKS if check.subjects is each_group))
+    return [refusal, *without_silenced(plan, (replace(each, path=shared.home(each.path)) for each in found))]
+
+
+def _without_echoes(findings: list[Finding], shared: SharedOptions) -> list[Finding]:
     """Leaves out a finding whose cause is reported at its place, or inside it."""
-    places = {(each.code, each.path[:length]) for each in findings for length in range(len(each.path) + 1)}
-    return [each for each in findings if not any((cause, each.path) in places for cause in _CAUSES.get(each.code, ()))]
+    paths = [(each.code, path) for each in findings for path in (each.path, shared.home(each.path))]
+    places = {(code, path[:length]) for code, path in paths for length in range(len(path) + 1)}
+    return [
+        each
+        for each in findings
+        if not any(
+            (cause, path) in places
+            for cause in _CAUSES.get(each.code, ())
+            for path in (each.path, shared.home(each.path))
+        )
+    ]
 
 
 def without_silenced(plan: Plan, findings: Iterable[Finding]) -> list[Finding]:
-    silenced = plan.cluster.get("ignore_warnings", ())
+    silenced = set(plan.cluster.get("ignore_warnings", ()))
     return [each for each in findings if each.severity is Severity.ERROR or each.code.lower() not in silenced]

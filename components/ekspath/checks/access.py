@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from ipaddress import IPv4Network
+from ipaddress import IPv4Network, ip_network
 
 from ekspath.catalog import limits
 from ekspath.checks.registry import Problem, Problems, error, ignored, repeats, warning
@@ -19,6 +19,9 @@ from ekspath.spec.unknown import is_output
 _RESERVED_USERNAMES = ("system:", "eks:", "aws:", "amazon:", "iam:")
 _TEMPLATES = {"AccountID", "SessionName", "SessionNameRaw", "EC2PrivateDNSName", "AccessKeyID"}
 _NOT_ROUTED = (*PRIVATE_BLOCKS, SHARED_BLOCK, IPv4Network("127.0.0.0/8"))
+# RFC 5737, RFC 3849 and RFC 9637 keep these for examples, and AWS's documents use this account for theirs.
+_EXAMPLE_RANGES = ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32", "3fff::/20")
+_EXAMPLE_ACCOUNT = "123456789012"
 
 
 def each_grant(plan: Plan) -> Iterator[Grant]:
@@ -135,7 +138,7 @@ def entry_invalid(grant: Grant) -> Problems:
 def username_template(grant: Grant) -> Problems:
     """A user name or group has a placeholder that the authenticator does not fill in."""
     for text in (grant.username or "", *grant.groups):
-        for name in sorted(set(re.findall(r"{{(.*?)}}", text)) - _TEMPLATES):
+        for name in sorted(set(re.findall(r"{{([^{}]*)}}", text)) - _TEMPLATES):
             message = "Nothing fills in {{" + name + "}}, so it would stay as it is."
             yield Problem(grant.path, message, f"use {listed(sorted(_TEMPLATES), 'or')}.")
 
@@ -159,6 +162,31 @@ def public_range_invalid(plan: Plan) -> Problems:
         if isinstance(cidr, IPv4Network) and any(map(cidr.subnet_of, _NOT_ROUTED)):
             message = f"No request from the internet comes from {cidr}, and EKS refuses it."
             yield Problem((*path, index), message, "move it to `endpoint.privateCidrs`.")
+
+
+@error("public-range-example", account=True)
+def public_range_example(plan: Plan) -> Problems:
+    """A range for the public endpoint is a placeholder from documentation."""
+    if plan.account.deployer is None or plan.account.deployer.account_id == _EXAMPLE_ACCOUNT:
+        return
+    examples = [ip_network(each) for each in _EXAMPLE_RANGES]
+    for index, cidr in enumerate(plan.cluster.endpoint.public_cidrs):
+        if any(cidr[0] in example and cidr[-1] in example for example in examples):
+            message = f"{cidr} is kept for examples. No request comes from it, so it lets nobody reach the API."
+            fix = "write the range that you and CI come from; `curl https://checkip.amazonaws.com` shows your address."
+            yield Problem(("endpoint", "publicCidrs", index), message, fix)
+
+
+@warning("hybrid-public-endpoint")
+def hybrid_public_endpoint(plan: Plan) -> Problems:
+    """Hybrid nodes use the public endpoint where there is one, and may be unable to reach it."""
+    if plan.cluster.hybrid_nodes and plan.cluster.endpoint.public_cidrs:
+        message = (
+            "With a public endpoint, the API's name resolves to public addresses outside the VPC. Hybrid nodes then "
+            "join only if they reach the internet from an address in `endpoint.publicCidrs`."
+        )
+        fix = "remove `endpoint.publicCidrs`; or list the nodes' public addresses there, and silence this."
+        yield Problem(("hybridNodes",), message, fix)
 
 
 @warning("api-open")

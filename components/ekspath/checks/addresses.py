@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from ipaddress import IPv4Network
 from itertools import combinations
 
+from ekspath.catalog import limits
 from ekspath.checks.network import zone_exists
 from ekspath.checks.registry import Problem, Problems, error, warning
 from ekspath.findings import KeyPath, dotted, listed
@@ -96,7 +97,12 @@ def service_range_invalid(plan: Plan) -> Problems:
 
 @error("remote-range-invalid")
 def remote_range_invalid(plan: Plan) -> Problems:
-    """EKS does not accept a remote network."""
+    """EKS does not accept a remote network, or so many."""
+    if hybrid := plan.cluster.hybrid_nodes:
+        for key, cidrs in (("nodeCidrs", hybrid.node_cidrs), ("podCidrs", hybrid.pod_cidrs)):
+            if len(cidrs) > limits.REMOTE_CIDRS:
+                message = f"EKS takes at most {limits.REMOTE_CIDRS} ranges, and there are {len(cidrs)}."
+                yield Problem(("hybridNodes", key), message, "merge some.")
     for cidr in plan.network.remote_ranges:
         if not (_private_block(cidr) or cidr.subnet_of(SHARED_BLOCK)):
             fix = f"use a range inside {listed((*PRIVATE_BLOCKS, SHARED_BLOCK), 'or')}."

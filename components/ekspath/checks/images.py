@@ -25,12 +25,14 @@ def version_skew(group: GroupPlan) -> Problems:
 def release_mismatch(group: GroupPlan) -> Problems:
     """`image.release` is not a release of the group's operating system and Kubernetes version."""
     release, version = group.spec.image.release, group.version
-    pattern, example = {
-        "al2023": (rf"{re.escape(version)}\.\d+-\d{{8}}", f"{version}.2-20260714"),
-        "bottlerocket": (r"\d+\.\d+\.\d+(-[0-9a-f]{8})?", "1.62.0"),
-        "windows": (rf"{re.escape(version)}-\d{{4}}\.\d\d\.\d\d", f"{version}-2026.07.14"),
+    pattern, form = {
+        "al2023": (rf"{re.escape(version)}\.\d+-\d{{8}}", f"{version}.PATCH-YYYYMMDD"),
+        "bottlerocket": (r"\d+\.\d+\.\d+(-[0-9a-f]{8})?", "MAJOR.MINOR.PATCH"),
+        "windows": (rf"{re.escape(version)}-\d{{4}}\.\d\d\.\d\d", f"{version}-YYYY.MM.DD"),
     }[group.spec.os.family]
     if release and not re.fullmatch(pattern, release):
         message = f"{release} is not a release of {group.spec.os} for Kubernetes {version}."
-        fix = f"write one such as {example}, or remove it for the newest."
+        newest = group.family and group.context.account.images.get((group.family.ami_type, version, None))
+        advice = f"the newest is {newest.release}. Write that" if newest else f"write it in the form {form}"
+        fix = f"{advice}, or remove it to let ekspath choose."
         yield Problem(group.path("image", "release"), message, fix)

@@ -66,7 +66,8 @@ def rule_quota(plan: Plan) -> Problems:
     own = plan.network.vpc_ranges if endpoint.deployer_in_vpc else []
     yield from _over_quota(("endpoint", "privateCidrs"), {*endpoint.private_cidrs, *plan.network.remote_ranges, *own})
     for group in plan.definitions:
-        yield from _over_quota(group.path("ingress"), [rule.source for rule in _rules(group)])
+        path = group.path("ingress") if group.spec.ingress else group.path("ssh", "cidrs")
+        yield from _over_quota(path, [rule.source for rule in _rules(group)])
 
 
 @warning("security-group-quota", each_group)

@@ -151,8 +151,6 @@ def public_subnets_needed(plan: Plan) -> Problems:
 
 def _without_ipv6(plan: Plan) -> Iterator[tuple[KeyPath, str]]:
     network, existing = plan.network, plan.network.spec.existing
-    if not plan.partition.has_ipv6:
-        yield ("network", "ipFamily"), f"EKS has no IPv6 clusters in {plan.region}."
     if network.spec.service_cidr:
         yield ("network", "serviceCidr"), "EKS chooses an IPv6 cluster's service range."
     if network.has_pod_subnets:

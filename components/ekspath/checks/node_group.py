@@ -125,6 +125,20 @@ def _rollout_conflicts(group: GroupPlan) -> Problems:
             yield Problem(group.path("suspendedProcesses"), message, "remove that, or use `rollout: manual`.")
 
 
+def _size_conflicts(group: GroupPlan) -> Problems:
+    spec, most = group.spec, group.spec.size.effective_max
+    if spec.size.min > most:
+        return  # The size has its own finding.
+    if group.is_managed:
+        if 0 < most < (count := spec.rollout.max_unavailable or 0):
+            message = f"EKS refuses a `maxUnavailable` of {count}, which is above `size.max` at {most}."
+            fix = f"use at most {most}, or `maxUnavailablePercent`."
+            yield Problem(group.path("rollout", "maxUnavailable"), message, fix)
+    elif spec.capacity is Capacity.SPOT and (count := spec.spot.on_demand_base) > most:
+        message = f"Auto Scaling refuses an `onDemandBase` of {count}, which is above `size.max` at {most}."
+        yield Problem(group.path("spot", "onDemandBase"), message, f"use at most {most}, or raise `size.max`.")
+
+
 def _spans_zones(group: GroupPlan) -> bool:
     # Without an account, a zone's name may stand for any of the network's IDs.
     return len(group.zones) > 1 and len(set(group.spec.zones)) != 1
@@ -192,6 +206,7 @@ def group_conflict(group: GroupPlan) -> Problems:
         group,
         _image_conflicts,
         _rollout_conflicts,
+        _size_conflicts,
         _efa_conflicts,
         _reservation_conflicts,
         _warm_pool_conflicts,

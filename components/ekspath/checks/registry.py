@@ -10,6 +10,7 @@ from ekspath.findings import Finding, KeyPath, Severity
 from ekspath.spec.base import Spec, UnreadableError
 
 if TYPE_CHECKING:
+    from ekspath.checks.shared import SharedOptions
     from ekspath.plan.cluster import Plan
     from ekspath.plan.node_group import GroupPlan
 
@@ -34,15 +35,18 @@ class Check:
     subjects: Callable[["Plan"], Iterable[Any]]
     function: Callable[[Any], Problems]
 
-    def run(self, plan: "Plan") -> Iterator[Finding]:
+    def run(self, plan: "Plan", shared: "SharedOptions") -> Iterator[tuple[Finding, list[str]]]:
+        """Each finding and, for a check of each group, the groups that have it."""
         if self.needs_account and not plan.account.surveyed:
             return
         # A wrong option has its own finding. What depends on it cannot be judged, and the rest still can.
         with suppress(UnreadableError):
             for subject in self.subjects(plan):
-                with suppress(UnreadableError):
-                    for problem in self.function(subject):
-                        yield Finding(self.code, *problem, self.severity)
+                keys = shared.stood_for(subject.key) if self.subjects is each_group else []
+                if keys or self.subjects is not each_group:
+                    with suppress(UnreadableError):
+                        for problem in self.function(subject):
+                            yield Finding(self.code, *problem, self.severity), keys
 
 
 CHECKS: list[Check] = []

@@ -47,7 +47,7 @@ def paragraph(finding: Finding) -> str:
         finding.location and style(finding.location, bold=True),
         style(finding.severity, fg=_COLOURS[finding.severity], bold=True),
         finding.dotted_path and style(printable(finding.dotted_path), fg="cyan"),
-        style(f"[{finding.code}]", dim=True),
+        style(f"[{printable(finding.code)}]", dim=True),
     )
     fix = f"\n  {style('Fix:', fg='green')} {printable(finding.fix)}" if finding.fix else ""
     return f"{'  '.join(filter(None, heading))}\n  {printable(finding.message)}{fix}"
@@ -67,12 +67,14 @@ def _summary(verdict: Verdict) -> str:
 
 def printable(text: str) -> str:
     """Messages quote the file, whose line breaks and escape codes must not reach a terminal or a CI log."""
+    if text.isprintable():
+        return text
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def _annotation(finding: Finding) -> str:
     def escaped(value: object, special: str = "") -> str:
-        return "".join(f"%{ord(each):02X}" if each in f"%\r\n{special}" else each for each in str(value))
+        return str(value).translate({ord(each): f"%{ord(each):02X}" for each in f"%\r\n{special}"})
 
     title = f"{finding.dotted_path} [{finding.code}]".strip()
     place = {"file": finding.file, "line": finding.line, "title": title}

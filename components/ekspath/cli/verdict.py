@@ -10,6 +10,12 @@ from ekspath.stackfile.project import StackFile
 from ekspath.stackfile.reading import read_file
 from ekspath.stackfile.settings import CLUSTER, DEFAULTS
 
+# No environment makes these right.
+_ABOUT_THE_FILE = {
+    *("file-invalid", "file-too-large", "key-repeated", "config-misplaced", "config-unused"),
+    *("principals-inherited", "guard-rail-broken"),
+}
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -50,8 +56,8 @@ def _as_far_as_seen(file: StackFile, findings: list[Finding]) -> list[Finding]:
         return findings + warnings
     kept, left_out = [], set()
     for finding in findings:
-        is_about_the_file = finding.code in {"file-invalid", "config-misplaced", "config-unused", "key-repeated"}
-        if finding.code == "config-missing" or (not is_about_the_file and nearest(file, finding.path)[1]):
+        is_open = finding.code not in _ABOUT_THE_FILE and nearest(file, finding.path)[1]
+        if is_open or finding.code in {"config-missing", "not-inherited"}:
             left_out.add(finding.dotted_path or CLUSTER)
         else:
             kept.append(finding)

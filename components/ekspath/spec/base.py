@@ -13,6 +13,8 @@ from pydantic_core import ErrorDetails
 
 from ekspath.spec.unknown import Unknown
 
+_MAX_GUESSES = 200
+
 
 class UnreadableError(Exception):
     """Raised on reading an option whose value is wrong or cannot be seen. A check that does so is passed over."""
@@ -30,6 +32,16 @@ class Reading:
 
     directory: Path = field(default_factory=Path)
     stack_output: Callable[[str, str], object] = lambda stack, output: Unknown(f"output {output} of stack {stack}")
+    _guesses: dict[tuple[type["Spec"], str], str | None] = field(default_factory=dict)
+
+    def meant_key(self, model: type["Spec"], typed: str) -> str | None:
+        """The key that a misspelt one was meant to be. Guessing is slow, so only the first mistakes get a guess."""
+        if (model, typed) not in self._guesses and len(self._guesses) < _MAX_GUESSES:
+            from difflib import get_close_matches  # only a file with a mistake pays for the import
+
+            matches = get_close_matches(fold(typed), model.keys_by_fold(), n=1, cutoff=0.7)
+            self._guesses[model, typed] = model.keys_by_fold()[matches[0]] if matches else None
+        return self._guesses.get((model, typed))
 
 
 @cache
@@ -74,13 +86,6 @@ class Spec(BaseModel):
         return {fold(key): key for key in cls.names_by_key()}
 
     @classmethod
-    def nearest_key(cls, typed: str) -> str | None:
-        from difflib import get_close_matches  # only a file with a mistake pays for the import
-
-        matches = get_close_matches(fold(typed), cls.keys_by_fold(), n=1, cutoff=0.7)
-        return cls.keys_by_fold()[matches[0]] if matches else None
-
-    @classmethod
     def expand(cls, value: object) -> object:
         """The section that a single value stands for."""
         if isinstance(value, Unknown) and sum(info.is_required() for info in cls.model_fields.values()) > 1:
@@ -115,16 +120,18 @@ class Spec(BaseModel):
         except ValidationError as error:
             if not isinstance(info.context, Reading):
                 raise
-            return cls._salvage(data, error.errors(include_url=False), validate)
+            return cls._salvage(data, error.errors(include_url=False), validate, info.context)
 
     @classmethod
-    def _salvage(cls, data: object, errors: list[ErrorDetails], validate: Callable[[object], Self]) -> Self:
+    def _salvage(
+        cls, data: object, errors: list[ErrorDetails], validate: Callable[[object], Self], reading: Reading
+    ) -> Self:
         """The section without the options that are wrong, so that the rest can still be checked."""
         names = cls.names_by_key()
         given = data if isinstance(data, dict) else {}
         wrong = {str(error["loc"][0]) for error in errors if error["loc"]} if given is data else set(names)
         # What a misspelt key was meant to set is not known either.
-        meant = {cls.nearest_key(key) for key in wrong - names.keys()} - given.keys()
+        meant = {reading.meant_key(cls, key) for key in sorted(wrong - names.keys())} - given.keys()
         lost = [key for key in names if key in wrong or key in meant]
         stand_ins = {key: info.examples[0] for key, name in names.items() if (info := cls.model_fields[name]).examples}
         spec = validate(stand_ins | {key: value for key, value in given.items() if key not in wrong})
@@ -185,4 +192,4 @@ def is_empty(value: object) -> bool:
 
 
 def is_stack_output(value: object) -> bool:
-    return isinstance(value, Mapping) and {fold(str(key)) for key in value} == {"stack", "output"}
+    return isinstance(value, Mapping) and len(value) == 2 and {fold(str(key)) for key in value} == {"stack", "output"}

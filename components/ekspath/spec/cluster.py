@@ -6,7 +6,7 @@ from ekspath.spec.control_plane import AddonSpec, AutoModeSpec, ControlPlaneSett
 from ekspath.spec.network import NetworkSpec
 from ekspath.spec.node_group import NodeGroupSpec
 from ekspath.spec.node_role import NodeRoleSpec
-from ekspath.spec.values import ByName, Many, PolicyRef, Text, Version, Word
+from ekspath.spec.values import ByName, Many, PolicyRef, Reason, Text, Version, Word
 from ekspath.spec.workloads import FargateProfileSpec, IdentitySpec, KarpenterSpec
 
 
@@ -26,6 +26,7 @@ class ControlPlaneSpec(Spec):
     )
     auto_mode: AutoModeSpec = option(False, "EKS Auto Mode.")
     hybrid_nodes: HybridNodesSpec | None = option(None, "Remote networks, and a role for the nodes in them.")
+    waivers: ByName[Reason] = option({}, "Errors of your own checks to let pass: the reason for each, by its code.")
     permissions_boundary: PolicyRef | None = option(None, "A permissions boundary on every role that is made.")
     ignore_warnings: Many[Word] = option([], "Codes of warnings to silence.")
 

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from pydantic_core import ErrorDetails
 
-from ekspath.findings import Finding, KeyPath, listed
+from ekspath.findings import MAX_FINDINGS, Finding, KeyPath, listed
 from ekspath.spec.base import Reading, Spec, fold
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.unknown import Unknown
@@ -30,15 +31,18 @@ def read(raw: object, reading: Reading | None = None) -> tuple[ClusterSpec, list
                 message = f"There are {len(groups):,} node groups, and the limit is {MAX_GROUPS:,}."
                 findings.append(Finding("too-many-groups", ("nodeGroups",), message, "split them between clusters."))
                 raw = {**raw, key: Unknown("too many groups")}
-    spec = ClusterSpec.model_validate(raw, context=reading or Reading())
+    reading = reading or Reading()
+    spec = ClusterSpec.model_validate(raw, context=reading)
     for path, section in sections(spec):
         errors: list[ErrorDetails] = section.get("reading_errors", [])
-        meant = {section.nearest_key(str(error["loc"][0])) for error in errors if error["type"] == "extra_forbidden"}
-        findings.extend(
-            _explain(error, path, type(section))
+        unknown = (str(error["loc"][0]) for error in errors if error["type"] == "extra_forbidden")
+        meant = {reading.meant_key(type(section), key) for key in unknown}
+        found = (
+            _explain(error, path, type(section), reading)
             for error in errors
             if not isinstance(error["input"], Unknown) and not (error["type"] == "missing" and error["loc"][0] in meant)
         )
+        findings.extend(islice(found, max(0, MAX_FINDINGS + 1 - len(findings))))
     return spec, findings
 
 
@@ -54,7 +58,7 @@ def sections(value: object, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Spec]
             yield from sections(item, (*path, place))
 
 
-def _explain(error: ErrorDetails, section: KeyPath, model: type[Spec]) -> Finding:
+def _explain(error: ErrorDetails, section: KeyPath, model: type[Spec], reading: Reading) -> Finding:
     path, context = (*section, *error["loc"]), error.get("ctx", {})
     key = str(path[-1]) if path else "ekspath:cluster"
     match error["type"]:
@@ -67,7 +71,7 @@ def _explain(error: ErrorDetails, section: KeyPath, model: type[Spec]) -> Findin
             first = model.keys_by_fold()[fold(key)]
             return Finding("key-repeated", path, f"`{key}` and `{first}` are the same option.", "keep one of them.")
         case "extra_forbidden":
-            nearest = model.nearest_key(key)
+            nearest = reading.meant_key(model, key)
             fix = f"did you mean `{nearest}`?" if nearest else f"use {listed(model.names_by_key(), 'or')}."
             return Finding("key-unknown", path, f"`{key}` is not an option here, so it would have no effect.", fix)
         case "invalid":

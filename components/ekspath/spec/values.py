@@ -1,8 +1,10 @@
 """The kinds of value that options take, each read as people type it."""
 
 import re
+import stat
 from collections.abc import Callable, Mapping
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
@@ -14,7 +16,20 @@ from ekspath.spec.unknown import Unknown, is_output
 
 T = TypeVar("T")
 
-MAX_SCRIPT_BYTES = 1_000_000
+# EC2 takes 16 KB of user data, which is the longest text that anything takes.
+MAX_TEXT = 16_384
+MAX_SCRIPT_BYTES = 2 * MAX_TEXT
+MAX_ZONE_NAME = 64
+
+DEFAULT_MAX_ITEMS = 10_000
+# Lists and maps that are checked against each other, or against every group. AWS takes far fewer of each.
+MAX_ITEMS = {
+    **dict.fromkeys(("zones", "control_plane_zones", "subnets", "selectors"), 30),
+    **dict.fromkeys(("private_subnets", "public_subnets", "control_plane_subnets", "pod_subnets"), 60),
+    **dict.fromkeys(("node_cidrs", "pod_cidrs", "fargate_profiles", "instance_types"), 100),
+    **dict.fromkeys(("tags", "taints", "addons"), 200),
+    **dict.fromkeys(("node_roles", "identities", "waivers", "after"), 1000),
+}
 
 
 def invalid(message: str, fix: str) -> PydanticCustomError:
@@ -37,6 +52,8 @@ def _text(value: object) -> str:
         raise _mangled(value)
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, str) and len(value) > MAX_TEXT:
+        raise invalid(f"The text has {len(value):,} characters, and the limit is {MAX_TEXT:,}.", "shorten it.")
     if isinstance(value, str | int | float):
         return str(value).strip()
     if is_output(value):
@@ -46,6 +63,12 @@ def _text(value: object) -> str:
 
 def _word(value: object) -> str:
     return _text(value).lower()
+
+
+def _reason(value: object) -> str:
+    if not isinstance(value, str) or is_empty(value):
+        raise invalid("A waiver needs a reason, for whoever reviews the file.", "write `CODE: why it is allowed`.")
+    return _text(value)
 
 
 def _whole_number(value: object) -> object:
@@ -80,7 +103,7 @@ def _account_id(value: object) -> str:
 
 def _zone(value: object) -> str:
     text = _word(value)
-    if not (ZONE_NAME.fullmatch(text) or ZONE_ID.fullmatch(text)):
+    if len(text) > MAX_ZONE_NAME or not (ZONE_NAME.fullmatch(text) or ZONE_ID.fullmatch(text)):
         raise invalid(f"{text} is not a zone.", "write one name (us-east-1a) or ID (use1-az1) for each list item.")
     return text
 
@@ -142,16 +165,25 @@ def _script(value: object, info: ValidationInfo) -> object:
         reading = info.context if isinstance(info.context, Reading) else Reading()
         path = reading.directory / _text(*value.values()).replace("\\", "/")
         try:
-            if path.stat().st_size > MAX_SCRIPT_BYTES:
-                raise invalid(f"{path} is over 1 MB, and EC2 takes 16 KB.", "let a short script download the rest.")
-            return path.read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
+            value = _start_of(path)
+        except (OSError, ValueError) as error:
             raise invalid(f"{path} cannot be read: {error}.", "name a UTF-8 file, relative to Pulumi.yaml.") from None
     if isinstance(value, list) and all(isinstance(line, str) for line in value):
         value = "\n".join(value)
     if not isinstance(value, str):
         raise invalid("A script belongs here.", "write its text after `|`, or `{file: PATH}`.")
+    if len(value) > MAX_SCRIPT_BYTES:
+        raise invalid("The script is over 32 KB, and EC2 takes 16 KB.", "let a short script download the rest.")
     return unix_text(value)
+
+
+def _start_of(path: Path) -> str:
+    """Enough of a script to tell whether it is too long."""
+    # Opening a pipe waits for a writer, and a device has no end.
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError("it is a folder, a pipe or a device")
+    with path.open(encoding="utf-8-sig") as stream:
+        return stream.read(MAX_SCRIPT_BYTES + 1)
 
 
 def _nested(value: object) -> object:
@@ -179,18 +211,25 @@ def _document(value: object) -> object:
     return _nested(value)
 
 
+def _hold_length(count: int, info: ValidationInfo) -> None:
+    if count > (limit := MAX_ITEMS.get(info.field_name or "", DEFAULT_MAX_ITEMS)):
+        raise invalid(f"There are {count:,} items here, and the limit is {limit:,}.", "list fewer.")
+
+
 def _many(value: object, info: ValidationInfo) -> list[object]:
     items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+    _hold_length(len(items), info)
     # Another stack's output can be a whole list.
     resolved = [_from_stack(item, info) for item in items if not is_empty(item)]
     return [part for item in resolved for part in (item if isinstance(item, list) else [item])]
 
 
-def _by_name(value: object) -> object:
+def _by_name(value: object, info: ValidationInfo) -> object:
     if value == []:
         return {}
     if not isinstance(value, Mapping):
         raise invalid("Names with values belong here.", "write `NAME: value` on each line, with no dash before it.")
+    _hold_length(len(value), info)
     named = {_text(name): "" if item is None else item for name, item in value.items()}
     if len(named) < len(value):
         raise invalid("Two names here differ only in the spaces around them.", "keep one of them.")
@@ -210,6 +249,7 @@ if TYPE_CHECKING:
 
     Text: TypeAlias = str
     Word: TypeAlias = str
+    Reason: TypeAlias = str
     Version: TypeAlias = str
     AccountId: TypeAlias = str
     ZoneRef: TypeAlias = str
@@ -229,6 +269,7 @@ if TYPE_CHECKING:
 else:
     Text = _reads(_text, "string", "number", "boolean")
     Word = _reads(_word, "string")
+    Reason = _reads(_reason, "string")
     Version = _reads(_version, "string", "number")
     AccountId = _reads(_account_id, "string", "integer")
     ZoneRef = _reads(_zone, "string")

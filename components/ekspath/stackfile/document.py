@@ -1,6 +1,7 @@
 """One YAML file as a tree that knows its lines. Limits are held while it is parsed, before any alias is expanded."""
 
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,13 +10,14 @@ from typing import Any
 
 import yaml
 
-from ekspath.findings import Finding, KeyPath, Severity
-from ekspath.spec.base import Mangled, fold
+from ekspath.findings import MAX_FINDINGS, Finding, KeyPath, Severity
+from ekspath.spec.base import Mangled, fold, is_empty
 from ekspath.spec.unknown import Unknown
 from ekspath.stackfile.scalars import Scalar, resolve
 
 MAX_BYTES = 1_000_000
 MAX_EXPANDED_BYTES = 5_000_000
+MAX_VALUES = 100_000
 MAX_DEPTH = 64
 
 _BYTES_PER_NODE = 10
@@ -36,6 +38,7 @@ class Node:
     line: int
     has_anchor: bool = False
     size: int = _BYTES_PER_NODE
+    count: int = 1
     depth: int = 0
 
     @property
@@ -45,6 +48,11 @@ class Node:
     @cached_property
     def entries_by_fold(self) -> "dict[str, Node]":
         return {fold(key): node for key, node in self.entries.items()}
+
+    @cached_property
+    def items(self) -> "list[Node]":
+        """A list's items, without the empty ones, which are not counted."""
+        return [item for item in self.value if not is_empty(item.value)] if isinstance(self.value, list) else []
 
     @property
     def is_secure(self) -> bool:
@@ -57,6 +65,25 @@ class Node:
         if not isinstance(self.value, dict):
             return self.value
         return Unknown("a secure value") if self.is_secure else {key: item.plain() for key, item in self.value.items()}
+
+    def descend(self, path: KeyPath) -> "tuple[Node, int]":
+        """The last node on a path, and how many of the path's steps are not written below it."""
+        node = self
+        for taken, step in enumerate(path):
+            if isinstance(node.value, list):
+                if not (isinstance(step, int) and 0 <= step < len(node.items)):
+                    return node, 0
+                node = node.items[step]
+            elif isinstance(node.value, dict):
+                if isinstance(step, int):  # one section stands for a list
+                    continue
+                child = node.value.get(step) or node.entries_by_fold.get(fold(step))
+                if child is None:
+                    return node, 0 if node.is_secure else len(path) - taken
+                node = child
+            else:  # one value stands for the whole section
+                return node, len(path) - taken if is_empty(node.value) else 0
+        return node, 0
 
 
 @dataclass(frozen=True)
@@ -89,6 +116,9 @@ def shown(path: Path) -> str:
 
 def _contents(path: Path) -> bytes:
     try:
+        # Opening a pipe waits for a writer, and a device has no end.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise _RefusedError(1, "This is a folder, a pipe or a device, and not a file.", "name a regular file.")
         with path.open("rb") as stream:
             contents = stream.read(MAX_BYTES + 1)
     except OSError as error:
@@ -106,6 +136,7 @@ class _Composer:
         self.contents = contents
         self.findings: list[Finding] = []
         self.anchors: dict[str, Node] = {}
+        self.count = 0
         self.events: Iterator[Any] = yaml.parse(contents, Loader=yaml.CSafeLoader)
 
     def first_document(self) -> Node:
@@ -173,6 +204,8 @@ class _Composer:
             else:
                 items.append(child := self._node(event, (*path, len(items))))
             node.size += child.size
+            node.count += child.count
+            self.count += 1
             node.depth = max(node.depth, child.depth + 1)
             self._hold_limits(node, path)
         node.value = self._merged(entries) if is_map else items
@@ -205,6 +238,9 @@ class _Composer:
     def _hold_limits(self, node: Node, path: KeyPath) -> None:
         if len(path) + node.depth > MAX_DEPTH:
             raise _RefusedError(node.line, f"Values nest over {MAX_DEPTH} deep.", "flatten them.", "file-too-large")
+        if max(node.count, self.count) > MAX_VALUES:
+            message = f"With its aliases written out, the file has over {MAX_VALUES:,} values."
+            raise _RefusedError(node.line, message, "move what repeats to nodeGroupDefaults.", "file-too-large")
         if node.size > MAX_EXPANDED_BYTES:
             message = "With its aliases written out, the file would be over 5 MB."
             raise _RefusedError(
@@ -215,4 +251,5 @@ class _Composer:
         self, code: str, path: KeyPath, line: int, message: str, fix: str, severity: Severity = Severity.ERROR
     ) -> None:
         below_cluster = path[2:] if path[:1] == ("config",) and len(path) > 2 else path[-1:]
-        self.findings.append(Finding(code, below_cluster, message, fix, severity, self.file, line))
+        if len(self.findings) <= MAX_FINDINGS:
+            self.findings.append(Finding(code, below_cluster, message, fix, severity, self.file, line))

@@ -10,27 +10,58 @@ from types import ModuleType
 from typing import Any
 
 from ekspath.checks import TeamCheck
-from ekspath.findings import Finding, KeyPath
-from ekspath.spec.base import UnreadableError, is_empty
+from ekspath.findings import Finding, Severity
+from ekspath.spec.base import UnreadableError
 from ekspath.spec.unknown import Unknown
+from ekspath.stackfile.layers import Layer, Source
 from ekspath.stackfile.settings import CHECKS
+from ekspath.stackfile.switches import INHERITED, switches_in
+
+MAX_NAMES = 100
 
 
-def import_checks(names: object, directory: Path) -> tuple[list[TeamCheck], list[Finding]]:
-    """The functions for `module:function`, or for a module, every public function that it defines."""
-    checks: dict[TeamCheck, KeyPath] = {}
-    findings = []
-    given = [name for name in (names if isinstance(names, list) else [names]) if not is_empty(name)]
-    for index, name in enumerate(given):
-        if isinstance(name, Unknown):
+def import_checks(of_stack: Layer, of_project: Layer, directory: Path) -> tuple[list[TeamCheck], list[Finding]]:
+    """The functions for `module:function`, or for a module, every public function that it defines.
+
+    A stack runs the project's checks besides its own.
+    """
+    findings: list[Finding] = []
+    own, inherited = (_named(layer, directory, findings) for layer in (of_stack, of_project))
+    inherited = {check: source for check, source in inherited.items() if check not in own}
+    if inherited and not any(map(switches_in, of_stack.items() or ())):
+        message = "Checks add up, so those in Pulumi.yaml run on this stack as well as these."
+        fix = f"add `- {INHERITED}: true` to the list to say so."
+        finding = Finding("checks-inherited", (CHECKS,), message, fix, Severity.WARNING)
+        findings.append(of_stack.source().locate(finding))
+    return [_guarded(check, source) for check, source in (own | inherited).items()], findings
+
+
+def _named(layer: Layer, directory: Path, findings: list[Finding]) -> dict[TeamCheck, Source]:
+    """The checks in one list, with their places. A name that gives none adds a finding."""
+    checks: dict[TeamCheck, Source] = {}
+    names = layer.items() or []
+    if len(names) > MAX_NAMES:
+        findings.append(_broken(layer.source(), f"There are over {MAX_NAMES} names.", "name whole modules."))
+        return checks
+    for index, name in enumerate(names):
+        source = layer.source((index,))
+        if isinstance(name, Unknown) or switches_in(name) == {INHERITED: True}:
+            continue
+        if switches_in(name):
+            fix = "name the code of its error under `waivers`, or that of its warning under `ignoreWarnings`."
+            findings.append(_broken(source, "A stack cannot remove a check.", fix))
             continue
         try:
-            checks |= dict.fromkeys(_functions(name, directory), (CHECKS, index))
+            checks |= dict.fromkeys(_functions(name, directory), source)
         except Exception as error:  # The team's module can raise anything.
             message = f"`{name}` cannot be imported, so its rules cannot be held: {type(error).__name__}: {error}."
             fix = "write MODULE or MODULE:FUNCTION, for a module beside Pulumi.yaml or an installed one."
-            findings.append(Finding("guard-rail-broken", (CHECKS, index), message, fix))
-    return [_guarded(check, path) for check, path in checks.items()], findings
+            findings.append(_broken(source, message, fix))
+    return checks
+
+
+def _broken(source: Source, message: str, fix: str) -> Finding:
+    return source.locate(Finding("guard-rail-broken", (CHECKS, *source.path), message, fix))
 
 
 def _functions(name: object, directory: Path) -> list[TeamCheck]:
@@ -63,7 +94,7 @@ def _import(name: str, directory: Path) -> ModuleType:
 _imported_from: dict[str, Path] = {}
 
 
-def _guarded(check: TeamCheck, path: KeyPath) -> TeamCheck:
+def _guarded(check: TeamCheck, source: Source) -> TeamCheck:
     """A rule that breaks must refuse the stack, and must not hide the other findings."""
 
     @functools.wraps(check)
@@ -77,6 +108,6 @@ def _guarded(check: TeamCheck, path: KeyPath) -> TeamCheck:
             raise
         except Exception as error:
             message = f"`{run.__name__}` failed, so its rule was not held: {type(error).__name__}: {error}."
-            yield Finding("guard-rail-broken", path, message, "correct it: it takes the plan, and yields findings.")
+            yield _broken(source, message, "correct it: it takes the plan, and yields findings.")
 
     return run

@@ -8,6 +8,9 @@ from typing import Self
 from ekspath.findings import Finding
 from ekspath.stackfile.document import Document, Node, load
 
+# Pulumi takes no longer name for a project.
+_MAX_NAME = 100
+
 
 @dataclass(frozen=True)
 class Project:
@@ -30,12 +33,19 @@ class Project:
 
     @property
     def name(self) -> str:
-        return self._text("name")
+        return self._text("name")[:_MAX_NAME]
 
     @property
     def stack_directory(self) -> Path:
         # `config` is the old name of `stackConfigDir`.
         return self.directory / (self._text("stackConfigDir") or self._text("config"))
+
+    @cached_property
+    def config(self) -> dict[str, Node]:
+        """The settings that a stack gets unless it has its own, by their full key."""
+        declared = _config_of(self.document, self.name)
+        given = {key: node.entries.get("default", node.entries.get("value", node)) for key, node in declared.items()}
+        return {key: node for key, node in given.items() if not (node.entries and node is declared[key])}
 
     def stack_file(self, stack: str) -> Path:
         """Pulumi looks only for the project file's own extension. `org/project/stack` names the same file."""
@@ -88,10 +98,11 @@ class StackFile:
     @cached_property
     def config(self) -> dict[str, Node]:
         """Settings by their full key. One in the stack file replaces the project's whole: Pulumi merges nothing."""
-        declared = self._config_of(self.project.document) if self.project else {}
-        given = {key: node.entries.get("default", node.entries.get("value", node)) for key, node in declared.items()}
-        shared = {key: node for key, node in given.items() if not (node.entries and node is declared[key])}
-        return shared | self._config_of(self.document)
+        return (self.project.config if self.project else {}) | self._own_config
+
+    @cached_property
+    def _own_config(self) -> dict[str, Node]:
+        return _config_of(self.document, self.project.name if self.project else "")
 
     def findings(self) -> list[Finding]:
         """What Pulumi itself would refuse or pass over."""
@@ -102,7 +113,7 @@ class StackFile:
             findings.append(_invalid(config, "config", "`config` does not hold keys and values.", fix))
         findings.extend(
             _invalid(node, key, f"Pulumi refuses the key `{key}`, which has two colons.", "write NAMESPACE:NAME.")
-            for key, node in self._config_of(self.document).items()
+            for key, node in self._own_config.items()
             if key.count(":") > 1
         )
         if self.project:
@@ -111,7 +122,7 @@ class StackFile:
 
     def _project_findings(self, project: Project) -> list[Finding]:
         findings = []
-        for key, node in self._config_of(project.document).items():
+        for key, node in _config_of(project.document, project.name).items():
             is_own = key.startswith(f"{project.name}:")
             if node.entries.keys() - (
                 {"value", "default", "type", "items", "description", "secret"} if is_own else {"value"}
@@ -124,13 +135,13 @@ class StackFile:
             findings.append(_invalid(self.document.root, "", message, f"rename it to {expected.name}."))
         return findings
 
-    def _config_of(self, document: Document) -> dict[str, Node]:
-        config = document.root.entries.get("config")
-        namespace = self.project.name if self.project else ""
-        return {
-            key.replace(":config:", ":") if ":" in key else f"{namespace}:{key}": node
-            for key, node in (config.entries if config else {}).items()
-        }
+
+def _config_of(document: Document, namespace: str) -> dict[str, Node]:
+    config = document.root.entries.get("config")
+    return {
+        key.replace(":config:", ":") if ":" in key else f"{namespace}:{key}": node
+        for key, node in (config.entries if config else {}).items()
+    }
 
 
 def _invalid(node: Node, key: str, message: str, fix: str) -> Finding:

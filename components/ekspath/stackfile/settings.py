@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from ekspath.catalog.regions import REGION
-from ekspath.findings import Finding, Severity, listed
-from ekspath.spec.base import fold, is_empty
+from ekspath.findings import MAX_FINDINGS, Finding, Severity, listed
+from ekspath.spec.base import Spec, fold, is_empty
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.unknown import Unknown
 from ekspath.stackfile.document import Node
@@ -17,6 +18,9 @@ CHECKS = "ekspath:checks"
 AWS_REGION = "aws:region"
 
 OURS = (CLUSTER, DEFAULTS, CHECKS)
+
+# Comparing spellings is slow, so only this many of a file's settings are.
+_MAX_SETTINGS = 2 * MAX_FINDINGS
 
 
 def read_region(value: object) -> tuple[str | None, list[Finding]]:
@@ -36,7 +40,7 @@ def read_region(value: object) -> tuple[str | None, list[Finding]]:
 
 def stray_settings(file: StackFile) -> Iterator[Finding]:
     """Pulumi says nothing of a key that nobody reads, and a lost `nodeGroups` would delete them all."""
-    for key, node in file.document.root.entries.items():
+    for key, node in islice(file.document.root.entries.items(), _MAX_SETTINGS):
         if key == "config" or node.has_anchor:
             continue
         if ":" in key:
@@ -45,7 +49,7 @@ def stray_settings(file: StackFile) -> Iterator[Finding]:
             yield _stray(key, node, f"is outside `{CLUSTER}`", f"indent it below `{CLUSTER}:`.")
         elif key not in {"encryptionsalt", "environment"} and _nearest(key, ["config"]):
             yield _stray(key, node, "is not a key of stack files", "did you mean `config`?")
-    for key, node in file.config.items():
+    for key, node in islice(file.config.items(), _MAX_SETTINGS):
         namespace, _, name = key.partition(":")
         if key in OURS or namespace in {"aws", "kubernetes", "pulumi"} or node.has_anchor:
             continue
@@ -54,14 +58,27 @@ def stray_settings(file: StackFile) -> Iterator[Finding]:
         severity = Severity.ERROR if is_ours else Severity.WARNING
         meant = _nearest(name, (ours.partition(":")[2] for ours in OURS))
         if meant and (is_ours or f"ekspath:{meant}" not in file.config):
+            severity = Severity.ERROR if _would_go_unnoticed(file, node, ClusterSpec) else severity
             yield _stray(key, node, "is not a setting of ekspath", f"did you mean `ekspath:{meant}`?", severity)
         elif (option := ClusterSpec.keys_by_fold().get(fold(name))) and (is_ours or _is_of_project(namespace, file)):
             # Any program could have `tags` or `name`, but hardly `nodeGroups`.
-            severity = severity if option.islower() else Severity.ERROR
+            model = ClusterSpec.model_fields[ClusterSpec.names_by_key()[option]].annotation
+            if not option.islower() or _would_go_unnoticed(file, node, model):
+                severity = Severity.ERROR
             yield _stray(name, node, f"is outside `{CLUSTER}`", f"indent it below `{CLUSTER}:`.", severity)
         elif is_ours:
             fix = f"use {listed(OURS, 'or')}, or a namespace of your own."
             yield _stray(key, node, "is not a setting of ekspath", fix, Severity.WARNING)
+
+
+def _would_go_unnoticed(file: StackFile, node: Node, model: object) -> bool:
+    """Whether this is surely meant for ekspath, in a stack whose ESC environment excuses what is then missing."""
+    if not file.environments:
+        return False
+    if CLUSTER in file.config and is_empty(file.config[CLUSTER].value):
+        return True
+    keys = model.keys_by_fold() if isinstance(model, type) and issubclass(model, Spec) else {}
+    return bool(node.entries) and node.entries_by_fold.keys() <= keys.keys()
 
 
 def _is_of_project(namespace: str, file: StackFile) -> bool:

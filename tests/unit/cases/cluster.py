@@ -15,7 +15,7 @@ from tests.unit.cases.parts import (
     ranges,
 )
 
-HYBRID = {"hybridNodes": {"nodeCidrs": ["10.80.0.0/16"]}}
+HYBRID = {"hybridNodes": {"nodeCidrs": ["10.80.0.0/16"]}, "ignoreWarnings": ["hybrid-public-endpoint"]}
 NO_GROUPS = {"nodeGroups": None}
 
 CLUSTER = {

@@ -63,11 +63,11 @@ MISTAKES = {
     "services on a public range": (network(serviceCidr="100.64.0.0/16"), "service-range-invalid network.serviceCidr"),
     "services on a /25": (network(serviceCidr="172.20.0.0/25"), "service-range-invalid network.serviceCidr"),
     "remote nodes on a public range": (
-        {"hybridNodes": {"nodeCidrs": "8.8.0.0/16"}},
+        HYBRID | {"hybridNodes": {"nodeCidrs": "8.8.0.0/16"}},
         "remote-range-invalid hybridNodes",
     ),
     "remote nodes inside the VPC": (
-        {"hybridNodes": {"nodeCidrs": "10.0.1.0/24"}},
+        HYBRID | {"hybridNodes": {"nodeCidrs": "10.0.1.0/24"}},
         "range-overlap hybridNodes.nodeCidrs",
     ),
     "more nodes than addresses": (

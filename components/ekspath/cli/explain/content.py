@@ -80,7 +80,7 @@ def _room(plan: Plan) -> Iterator[Row]:
             "addresses": addresses,
             "nodesAtMost": nodes,
             "leftForPods": "any number (IPv6)" if network.is_ipv6 else for_pods,
-            "podsPerNode": for_pods // nodes if nodes and not network.is_ipv6 else None,
+            "addressesPerNode": for_pods // nodes if nodes and not network.is_ipv6 else None,
         }
 
 

@@ -42,7 +42,9 @@ def as_text(explanation: Explanation) -> str:
 def as_markdown(explanation: Explanation) -> str:
     verdict = explanation.verdict
     parts = [f"## Stack {_escaped(verdict.file.name)}"]
-    parts += [f"> **{each.code}**: {_escaped(f'{each.message} Fix: {each.fix}')}" for each in verdict.findings]
+    parts += [
+        f"> **{_escaped(each.code)}**: {_escaped(f'{each.message} Fix: {each.fix}')}" for each in verdict.findings
+    ]
     with suppress(UnreadableError):
         parts.append(_fenced("mermaid", mermaid(verdict.plan)))
     for section in explanation.sections:
@@ -125,7 +127,7 @@ def _markdown_table(section: Section) -> Iterator[str]:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\|*_<>\[\]&]", r"\\\g<0>", report.printable(text))
+    return re.sub(r"[\\`|*_~$<>\[\]&]", r"\\\g<0>", report.printable(text))
 
 
 def _fenced(language: str, text: str) -> str:

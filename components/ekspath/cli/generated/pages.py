@@ -27,6 +27,7 @@ _FINDINGS = """\
 
 An error stops `ekspath check`, `pulumi preview` and `pulumi up` before anything is created. A warning does not, unless
 `ekspath check` is given `--strict`; `ignoreWarnings` silences one by its code. A note says what a run will do.
+[`waivers`](cli.md#waiving-an-error) lets an error of your own checks pass.
 """
 
 # Raised only in `resources`, which cannot be imported without Pulumi.

@@ -7,8 +7,11 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from ekspath.catalog.regions import REGION
+from ekspath.spec.access import AccessSpec, AwsAuthSpec
 from ekspath.spec.base import Spec
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.stackfile.inheritance import REMOVABLE
+from ekspath.stackfile.principals import LISTS
 from ekspath.stackfile.settings import AWS_REGION, CHECKS, CLUSTER, DEFAULTS
 
 Schema = dict[str, Any]
@@ -20,6 +23,12 @@ _SHARED: dict[str, Schema] = {
         "properties": {"secure": _TEXT},
         "required": ["secure"],
         "additionalProperties": False,
+    },
+    "Switches": {
+        "description": "`NAME: false` removes what the shared defaults give, and `inherited: true` keeps it all.",
+        "type": "object",
+        "additionalProperties": {"type": "boolean"},
+        "minProperties": 1,
     },
     "StackOutput": {
         "description": "An output of another stack.",
@@ -60,6 +69,7 @@ def stack_file_schema() -> Schema:
     as_typed = {name: _definition(name, schema) for name, schema in definitions().items()}
     # Shared defaults or an ESC environment can supply these.
     del as_typed[ClusterSpec.__name__]["required"]
+    _allow_switches(as_typed)
     cluster = _or_empty(_ref(ClusterSpec.__name__))
     settings = {
         AWS_REGION: {"description": "The AWS region.", **_or_empty({**_TEXT, "pattern": f"^{REGION.pattern}$"})},
@@ -67,7 +77,7 @@ def stack_file_schema() -> Schema:
         DEFAULTS: {"description": f"Options that `{CLUSTER}` is laid over.", **cluster},
         CHECKS: {
             "description": "Your own checks, each as MODULE or MODULE:FUNCTION.",
-            **_or_empty({"type": ["string", "array"], "items": _TEXT}),
+            **_or_empty({"type": ["string", "array"], "items": {"anyOf": [_TEXT, _ref("Switches")]}}),
         },
     }
     return {
@@ -77,6 +87,18 @@ def stack_file_schema() -> Schema:
         "properties": {"config": {"type": "object", "properties": settings}},
         "definitions": as_typed | _SHARED,
     }
+
+
+def _allow_switches(sections: dict[str, Schema]) -> None:
+    """Adds the forms that are gone once the shared defaults are merged, and that the models therefore lack."""
+    for key in REMOVABLE:
+        named = sections[ClusterSpec.__name__]["properties"][key]["anyOf"][0]
+        named["additionalProperties"]["anyOf"].append({"const": False})
+    for *_, section, key in LISTS:
+        model = AccessSpec if section == "access" else AwsAuthSpec
+        forms = sections[model.__name__]["properties"][key]["anyOf"]
+        forms[0]["items"]["anyOf"].append(_ref("Switches"))
+        forms.append(_ref("Switches"))
 
 
 def _ref(name: str) -> Schema:

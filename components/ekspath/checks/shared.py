@@ -1,0 +1,142 @@
+"""Checks what groups share once, and reports it once."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from hashlib import sha256
+
+from ekspath.findings import MAX_FINDINGS, Finding, KeyPath, listed
+from ekspath.plan.cluster import Plan
+from ekspath.spec.base import Spec, UnreadableError
+from ekspath.spec.node_group import NodeGroupSpec
+
+MAX_GROUP_BYTES = 5_000_000
+
+# Checking a value, or a word or a line of text, costs about as much as this many characters do.
+_BYTES_PER_VALUE = 10
+_MAX_REPEATS = 20_000
+_NAMED_GROUPS = 5
+
+
+def _written(value: object) -> object:
+    """A value without the options that were left out."""
+    if isinstance(value, Spec):
+        return {name: _written(value.get(name, ...)) for name in sorted(value.model_fields_set)}
+    if isinstance(value, dict):
+        return {key: _written(item) for key, item in value.items()}
+    return [_written(item) for item in value] if isinstance(value, list) else value
+
+
+def _size(value: object) -> int:
+    if isinstance(value, dict):
+        return _BYTES_PER_VALUE + sum(len(key) + _size(item) for key, item in value.items())
+    if isinstance(value, list):
+        return _BYTES_PER_VALUE + sum(map(_size, value))
+    text = str(value)
+    return len(text) + _BYTES_PER_VALUE * (1 + sum(map(text.count, "\n,;&|")) + len(text.split()) // 2)
+
+
+class SharedOptions:
+    """What a plan's groups have in common: `nodeGroupDefaults`, and often all their own options."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._groups: dict[str, NodeGroupSpec] = plan.cluster.get("node_groups", {})
+        self._defaults: NodeGroupSpec | None = plan.cluster.get("node_group_defaults")
+
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        """The groups that have the same options, by the first of them."""
+        by_options: dict[bytes, list[str]] = {}
+        for key, group in self._groups.items():
+            by_options.setdefault(sha256(repr(_written(group)).encode()).digest(), []).append(key)
+        return {keys[0]: keys for keys in by_options.values()}
+
+    def stood_for(self, key: str) -> list[str]:
+        """The groups that a check of this one speaks for. In an account, groups that are written alike may differ."""
+        return [key] if self._plan.account.surveyed else self._alike.get(key, [])
+
+    @cached_property
+    def size(self) -> int:
+        """The groups' bytes with the defaults written into each.
+
+        A group that repeats another, and each further zone of a `perZone` group, counts for a tenth.
+        """
+        shared = _size(_written(self._defaults))
+        return sum(
+            (shared + _size(_written(self._groups[key]))) * (9 + len(keys) * self._parts(key)) // 10
+            for key, keys in self._alike.items()
+        )
+
+    def _parts(self, key: str) -> int:
+        """How many groups an entry of `nodeGroups` stands for, at most."""
+        with suppress(UnreadableError):
+            if self._groups[key].per_zone or self._plan.cluster.node_group_defaults.per_zone:
+                return max(1, len(self._plan.network.zones))
+        return 1
+
+    def home(self, path: KeyPath) -> KeyPath:
+        """Where a group's option is written: below `nodeGroupDefaults` if the group has no say in it."""
+        if len(path) < 3 or path[0] != "nodeGroups" or path[1] not in self._groups:
+            return path
+        own: object = self._groups[str(path[1])]
+        default: object = self._defaults
+        for step in path[2:]:
+            own, default = _below(own, step), _below(default, step)
+            if default is None:
+                break
+            if own is None:
+                return ("nodeGroupDefaults", *path[2:])
+        return path
+
+    def merged(self, found: Iterable[tuple[Finding, list[str]]], *, is_bounded: bool = False) -> list[Finding]:
+        """Each finding for each group that it holds for, or once where several groups inherit its cause.
+
+        `is_bounded` stops asking for more when there are too many to show, or very many repeats. That can hide only
+        findings with the code of those that are shown.
+        """
+        groups: dict[Finding, dict[str, list[str]]] = {}
+        findings: dict[Finding, Finding] = {}
+        for count, (finding, keys) in enumerate(found):
+            if (home := self.home(finding.path)) != finding.path:
+                findings.setdefault(at_home := replace(finding, path=home), finding)
+                group = str(finding.path[1])
+                groups.setdefault(at_home, {})[group] = keys or [group]
+            elif len(keys) > 1 and finding.path[:2] == ("nodeGroups", keys[0]):
+                findings |= {copy: copy for copy in self._copies(finding, keys)}
+            else:
+                findings[finding] = finding
+            if is_bounded and (len(findings) > MAX_FINDINGS or count > _MAX_REPEATS):
+                return list(findings if len(self._groups) > 1 else findings.values())
+        return [self._for_groups(at_home, first, groups.get(at_home, {})) for at_home, first in findings.items()]
+
+    def _copies(self, finding: Finding, keys: list[str]) -> list[Finding]:
+        """The finding of a group for all that are like it. Where none has a line to correct, one can speak for many."""
+        option = finding.path[2:]
+        if len(keys) > _NAMED_GROUPS and (not option or _below(self._groups[keys[0]], option[0]) is None):
+            return [_holding_for(finding, keys[0], len(keys))]
+        return [replace(finding, path=("nodeGroups", key, *option)) for key in keys]
+
+    def _for_groups(self, at_home: Finding, first: Finding, groups: dict[str, list[str]]) -> Finding:
+        count = sum(map(len, groups.values()))
+        if count <= 1:
+            return first
+        if count == len(self._groups):
+            return at_home
+        if count > _NAMED_GROUPS:
+            return _holding_for(at_home, first.path[1], count)
+        names = sorted(f"`{key}`" for keys in groups.values() for key in keys)
+        return replace(at_home, message=f"{at_home.message} This holds for {listed(names)}.")
+
+
+def _holding_for(finding: Finding, first: object, count: int) -> Finding:
+    return replace(finding, message=f"{finding.message} This holds for `{first}` and {count - 1:,} more groups.")
+
+
+def _below(value: object, step: str | int) -> object:
+    """What was written at a key. A list is never merged, so all of it is written in one place."""
+    if isinstance(value, Spec):
+        name = value.names_by_key().get(str(step), "")
+        return value.get(name, ...) or ... if name in value.model_fields_set else None
+    return value.get(step) if isinstance(value, dict) else value
