@@ -118,8 +118,12 @@ def test_the_program_knows_which_values_are_secure(project):
     assert read_file(StackFile.at(stack.file)).findings == []
 
 
-def test_outputs_of_another_stack_are_resolved_and_a_missing_one_is_a_finding(project):
+@pytest.fixture(scope="module")
+def network(project):
     project.stack("network").up()
+
+
+def test_outputs_of_another_stack_are_resolved_and_a_missing_one_is_a_finding(project, network):
     existing = """\
     network:
       existing:
@@ -131,6 +135,18 @@ def test_outputs_of_another_stack_are_resolved_and_a_missing_one_is_a_finding(pr
     assert result["existing"] == ["vpc-0abc", ["subnet-01", "subnet-02"]]
     assert result["secrets"] == ["subnet-01", "subnet-02"]
     assert result["findings"] == [["output-missing", "network.existing.publicSubnets", 10, "use subnets or vpcId."]]
+
+
+def test_a_missing_output_among_principals_that_pulumi_does_not_pass_on_is_a_finding(project, network):
+    stack = project.stack("own-defaults", STACK + "  ekspath:defaults: {access: {entries: {inherited: true}}}\n")
+    manifest = StackFile.at(stack.file).project.file
+    shared = manifest.read_text()
+    manifest.write_text(shared + "          - {stack: organization/team/network, output: auditor}\n")
+    try:
+        findings = seen_by_the_program(stack)["findings"]
+    finally:
+        manifest.write_text(shared)
+    assert ["output-missing", "access.entries.2", shared.count("\n") + 1] in [finding[:3] for finding in findings]
 
 
 def test_a_stack_with_no_cluster_is_a_finding(project):

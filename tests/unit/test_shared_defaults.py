@@ -8,6 +8,7 @@ import yaml
 from click.testing import CliRunner
 from jsonschema import Draft7Validator
 
+from ekspath import read_stack
 from ekspath.cli.commands import ekspath
 from ekspath.cli.generated.schema import stack_file_schema
 from ekspath.cli.targets import one_stack_file
@@ -161,6 +162,17 @@ def test_a_list_from_another_stack_adds_up_without_a_repeat(write):
     write("access: {admins: {stack: org/iam/prod, output: admins}}")
     arns = [f"{IAM}:role/ops", f"{IAM}:role/platform-admin"]
     assert review("dev", FakeAccount(stack_outputs={"org/iam/prod": {"admins": arns}})).findings == []
+
+
+def test_the_program_keeps_the_file_and_the_projects_principals_when_an_environment_has_defaults(write, tmp_path):
+    text = write(settings="nodeRoles: {}")
+    account = FakeAccount()
+    (tmp_path / f"Pulumi.{account.stack}.yaml").write_text(f"environment: [base]\n{text}")
+    passed = yaml.safe_load(text)["config"] | {"ekspath:defaults": {"access": {"entries": yaml.safe_load(DEVS)}}}
+    stacks = []
+    deploy(lambda: stacks.append(read_stack()), account, config=passed)
+    assert [entry.policy for entry in stacks[0].cluster.access.entries] == ["edit", "view", "view"]
+    assert ("config-misplaced", 11) in [(each.code, each.line) for each in stacks[0].findings]
 
 
 def test_false_removes_an_inherited_group_add_on_and_identity(write):

@@ -14,6 +14,7 @@ from ekspath.plan.secrets import Secrets
 from ekspath.spec.base import Reading, fold, is_stack_output
 from ekspath.spec.unknown import Unknown
 from ekspath.stackfile import Stack
+from ekspath.stackfile.layers import Layer
 from ekspath.stackfile.passed import OtherFileError, as_typed, unwritten
 from ekspath.stackfile.project import Project, StackFile
 from ekspath.stackfile.reading import assemble, decoded, refused
@@ -29,14 +30,20 @@ def read_stack() -> Stack:
         return refused(file)
 
     values = _passed_values()
+    if file and project and file.environments:
+        overridden = (key for key, node in project.config.items() if key in OURS and node.plain() != values.get(key))
+        file = replace(file, overridden=frozenset(overridden))
     try:
         values = _with_file(values, file)
     except OtherFileError:
         file = None
     outputs = _StackOutputs()
-    stack = assemble(values, Reading(project.directory if project else Path(), outputs.get), file)
-    missing = [finding for key in (CLUSTER, DEFAULTS) for finding in outputs.findings(values.get(key))]
-    findings = [*stack.findings, *map(stack.locate, missing)]
+    stack = assemble(values, Reading(project.directory if project else Path(), outputs.get), file, project)
+    settings = [Layer(values.get(key), file.config.get(key) if file else None) for key in (CLUSTER, DEFAULTS)]
+    # The project's principals count even where Pulumi does not pass them on.
+    settings += [Layer(node.plain(), node) for key, node in (project.config if project else {}).items() if key in OURS]
+    missing = (layer.source(each.path).locate(each) for layer in settings for each in outputs.findings(layer.value))
+    findings = list(dict.fromkeys([*stack.findings, *missing]))
     return replace(stack, findings=findings, secrets=_secrets(values, file, outputs))
 
 

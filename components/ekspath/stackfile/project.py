@@ -66,6 +66,8 @@ class StackFile:
 
     path: Path
     project: Project | None
+    overridden: frozenset[str] = frozenset()
+    """The project's settings that an ESC environment replaces, which only a Pulumi run can tell."""
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -98,7 +100,8 @@ class StackFile:
     @cached_property
     def config(self) -> dict[str, Node]:
         """Settings by their full key. One in the stack file replaces the project's whole: Pulumi merges nothing."""
-        return (self.project.config if self.project else {}) | self._own_config
+        shared = self.project.config if self.project else {}
+        return {key: node for key, node in shared.items() if key not in self.overridden} | self._own_config
 
     @cached_property
     def _own_config(self) -> dict[str, Node]:
