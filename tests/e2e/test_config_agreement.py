@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from ekspath.stackfile.project import StackFile
 from ekspath.stackfile.reading import read_file
@@ -22,7 +23,7 @@ if pulumi.get_stack() != "network":
         "passed": pulumi.Config("other").get_object("values"),
         "cluster": repr(stack.cluster),
         "findings": [[finding.code, finding.dotted_path, finding.line, finding.fix] for finding in stack.findings],
-        "secrets": None if stack.secrets is None else sorted(stack.secrets),
+        "secrets": sorted(".".join(map(str, path)) for path in stack.secrets.secure),
         "checks": [check.__name__ for check in stack.checks],
         "entries": vars(stack.cluster).get("access") and [entry.arn for entry in stack.cluster.access.entries],
         "existing": existing and [existing.vpc_id, existing.private_subnets],
@@ -41,6 +42,7 @@ config:
           - {arn: "arn:aws:iam::123456789012:role/audit", policy: view}
           - {arn: "arn:aws:iam::123456789012:role/support", policy: view}
 """
+AUDITOR = {"stack": "organization/team/network", "output": "auditor"}
 STACK = """\
 config:
   aws:region: us-east-1
@@ -90,7 +92,7 @@ def test_the_file_and_the_program_read_the_same_values_and_mistakes(project):
     assert len(result["findings"]) == 5
     assert repr(offline.cluster.node_groups["good"]) in result["cluster"]
     assert repr(offline.cluster.node_group_defaults) in result["cluster"]
-    assert (result["checks"], result["secrets"]) == (["owner"], None)
+    assert (result["checks"], result["secrets"]) == (["owner"], [])
 
 
 def test_the_program_adds_up_the_principals_and_checks_that_pulumi_does_not_pass_on(project):
@@ -114,7 +116,7 @@ def test_the_program_knows_which_values_are_secure(project):
     stack = project.stack("secure", STACK)
     stack.pulumi("config", "set", "--secret", "--path", "ekspath:cluster.tags.token", "hunter2")
     result = seen_by_the_program(stack)
-    assert (result["secrets"], result["findings"]) == (["hunter2"], [])
+    assert (result["secrets"], result["findings"]) == (["tags.token"], [])
     assert read_file(StackFile.at(stack.file)).findings == []
 
 
@@ -133,7 +135,7 @@ def test_outputs_of_another_stack_are_resolved_and_a_missing_one_is_a_finding(pr
 """
     result = seen_by_the_program(project.stack("borrower", STACK + existing))
     assert result["existing"] == ["vpc-0abc", ["subnet-01", "subnet-02"]]
-    assert result["secrets"] == ["subnet-01", "subnet-02"]
+    assert result["secrets"] == ["network.existing.privateSubnets"]
     assert result["findings"] == [["output-missing", "network.existing.publicSubnets", 10, "use subnets or vpcId."]]
 
 
@@ -141,12 +143,15 @@ def test_a_missing_output_among_principals_that_pulumi_does_not_pass_on_is_a_fin
     stack = project.stack("own-defaults", STACK + "  ekspath:defaults: {access: {entries: {inherited: true}}}\n")
     manifest = StackFile.at(stack.file).project.file
     shared = manifest.read_text()
-    manifest.write_text(shared + "          - {stack: organization/team/network, output: auditor}\n")
+    settings = yaml.safe_load(shared)
+    settings["config"]["ekspath:defaults"]["value"]["access"] = {"entries": [AUDITOR]}
+    manifest.write_text(yaml.safe_dump(settings))
+    line = manifest.read_text().splitlines().index("        - output: auditor") + 1
     try:
         findings = seen_by_the_program(stack)["findings"]
     finally:
         manifest.write_text(shared)
-    assert ["output-missing", "access.entries.2", shared.count("\n") + 1] in [finding[:3] for finding in findings]
+    assert ["output-missing", "access.entries.0", line] in [finding[:3] for finding in findings]
 
 
 def test_a_stack_with_no_cluster_is_a_finding(project):

@@ -99,9 +99,10 @@ def cni_missing(plan: Plan) -> Problems:
     if CNI in plan.addons:
         return
     network, reason = plan.network.spec, "the cluster has no vpc-cni add-on"
-    yield from ignored(network, ("network",), "prefixDelegation networkPolicy podCidr", reason)
-    if network.existing:
-        yield from ignored(network.existing, ("network", "existing"), "podSubnets", reason)
+    yield from ignored(network, ("network",), "prefixDelegation networkPolicy", reason)
+    # Auto Mode's nodes take pod subnets from a NodeClass.
+    if plan.network.has_pod_subnets and not plan.cluster.auto_mode.enabled:
+        yield Problem(plan.network.pod_subnets_path, f"No pod would use these subnets: {reason}.", "remove them.")
     # EKS waits for a managed group's nodes to turn Ready, and a new cluster can have no other CNI yet.
     for group in plan.definitions:
         if group.spec.os.is_windows or (

@@ -160,12 +160,17 @@ class Plan(Context):
         wanted = self.cluster.default_storage_class
         return EBS_CSI in self.addons if wanted is None else wanted
 
+    @property
+    def has_eni_configs(self) -> bool:
+        """Their type comes with the CNI add-on, which Auto Mode does without."""
+        return self.network.has_pod_subnets and CNI in self.addons
+
     @cached_property
     def kubernetes_objects(self) -> list[str]:
         """What the stack puts inside the cluster, in words. With none, it never calls Kubernetes."""
         objects = {
             "aws-auth": self.access.mode.has_aws_auth,
-            "the pod subnets' ENIConfigs": self.network.has_pod_subnets,
+            "the pod subnets' ENIConfigs": self.has_eni_configs,
             "the default StorageClass": self.has_storage_class,
         }
         return [name for name, present in objects.items() if present]

@@ -139,9 +139,11 @@ class EksCluster(Component):
             "privateSubnetIds": network.subnet_ids(Tier.PRIVATE),
             "publicSubnetIds": network.subnet_ids(Tier.PUBLIC),
         }
+        # A NodeClass names this role.
+        of_auto_mode = {AUTO_MODE: plane.auto_mode_role.arn} if plane.auto_mode_role else {}
         optional = {
             "natAddresses": {zone: gateway.public_ip for zone, gateway in network.nat_gateways.items()},
-            "nodeRoleArns": {key: role.arn for key, role in self.node_roles.items()},
+            "nodeRoleArns": {key: role.arn for key, role in self.node_roles.items()} | of_auto_mode,
             "autoScalingGroups": {name: group.auto_scaling_group_name for name, group in self.node_groups.items()},
             "identities": {key: identity.chart_values for key, identity in self.identities.items()},
             "karpenter": self.karpenter.chart_values if self.karpenter else {},

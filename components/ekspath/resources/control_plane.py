@@ -92,7 +92,7 @@ class ControlPlane(Component):
         }
         # A new entry takes some seconds to work. Waiting for the add-ons as well gives it those, at no cost.
         self.ready: list[pulumi.Resource] = [self.cluster, *self.access, *self.addons.values()]
-        eni_configs = kubernetes.eni_configs(name, self, self) if plan.network.has_pod_subnets else []
+        eni_configs = kubernetes.eni_configs(name, self, self) if plan.has_eni_configs else []
         # Admins come before nodes. That also lets a preview sign in to Kubernetes while it goes through the groups.
         admins = [each for grant in plan.access.admins for each in granted.get(grant.path, ())]
         self.ready_for_nodes: list[pulumi.Resource] = [self.cluster, *admins, *self.addons.values(), *eni_configs]

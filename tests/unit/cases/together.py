@@ -1,8 +1,10 @@
 """Options that do not go together, and what a region lacks. The forms are those of the other files here."""
 
-from tests.unit.cases.parts import access, both, extra, fargate, network, own, system
+from tests.unit.cases.parts import access, both, existing, extra, fargate, network, own, system
 
 PRIVATE_API = {"endpoint": {"publicCidrs": None, "deployerInVpc": True}}
+AUTO_MODE = {"nodeGroups": None, "autoMode": True}
+AUTO_MODE_PODS = AUTO_MODE | network(podCidr="100.64.0.0/16")
 REAL_ACCOUNT = {"account_id": "210987654321"}
 
 
@@ -30,6 +32,10 @@ MISTAKES = {
         "group-conflict @.spot.onDemandBase",
     ),
     "hybrid nodes with a public endpoint": (hybrid(1), "hybrid-public-endpoint hybridNodes"),
+    "pod subnets with neither the CNI nor Auto Mode": (
+        both(fargate("*"), network(podCidr="100.64.0.0/16"), {"nodeGroups": None, "addons": {"vpc-cni": False}}),
+        "cni-missing network.podCidr",
+    ),
     "16 remote networks": (both(hybrid(16), PRIVATE_API), "remote-range-invalid hybridNodes.nodeCidrs"),
     "a waiver with no reason": (
         {"waivers": {"feature-unavailable": True}},
@@ -44,6 +50,8 @@ MISTAKES = {
 }
 
 ACCEPTED = {
+    "pod subnets with Auto Mode": AUTO_MODE_PODS,
+    "an existing VPC's pod subnets with Auto Mode": both(AUTO_MODE, existing(podSubnets=["subnet-11", "subnet-12"])),
     "all of a group's nodes unavailable at once": system(rollout={"maxUnavailable": 4}),
     "an on-demand base as large as the group": own(capacity="spot", spot={"onDemandBase": 4}),
     "a percentage of a small group": extra(rollout={"maxUnavailablePercent": 50}),
