@@ -25,7 +25,7 @@ if pulumi.get_stack() != "network":
         "findings": [[finding.code, finding.dotted_path, finding.line, finding.fix] for finding in stack.findings],
         "secrets": sorted(".".join(map(str, path)) for path in stack.secrets.secure),
         "checks": [check.__name__ for check in stack.checks],
-        "entries": vars(stack.cluster).get("access") and [entry.arn for entry in stack.cluster.access.entries],
+        "entries": vars(stack.cluster).get("access") and [str(entry.arn) for entry in stack.cluster.access.entries],
         "existing": existing and [existing.vpc_id, existing.private_subnets],
     }
     pulumi.export("result", json.dumps(result))

@@ -35,7 +35,7 @@ from ekspath.checks import (  # noqa: F401 (importing a topic registers its chec
     tags,
     workloads,
 )
-from ekspath.checks.registry import CHECKS, Check, each_group
+from ekspath.checks.registry import CHECKS, Check, whole
 from ekspath.checks.shared import MAX_GROUP_BYTES, SharedOptions
 from ekspath.findings import Finding, Severity, at_most
 from ekspath.plan.cluster import Plan
@@ -85,8 +85,9 @@ def _too_large(plan: Plan, shared: SharedOptions) -> list[Finding]:
     refusal = Finding("groups-too-large", ("nodeGroups",), message, "give large options only to groups that need them.")
     first = dict(islice(plan.cluster.node_groups.items(), 1))
     sample = Plan(plan.cluster.model_copy(update={"node_groups": first}), None)
-    found = _found(sample, SharedOptions(sample), (check for check in CHECKS if check.subjects is each_group))
-    return [refusal, *without_silenced(plan, (replace(each, path=shared.home(each.path)) for each in found))]
+    found = _found(sample, SharedOptions(sample), (check for check in CHECKS if check.subjects is not whole))
+    at_home = (replace(each, path=shared.home(each.path)) for each in found)
+    return [refusal, *without_silenced(plan, (each for each in at_home if each.path[:1] == ("nodeGroupDefaults",)))]
 
 
 def _without_echoes(findings: list[Finding], shared: SharedOptions) -> list[Finding]:

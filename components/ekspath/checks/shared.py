@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
+from operator import add
 
 from ekspath.findings import MAX_FINDINGS, Finding, KeyPath, listed
 from ekspath.plan.cluster import Plan
+from ekspath.plan.node_group import GroupPlan
 from ekspath.spec.base import Spec, UnreadableError
 from ekspath.spec.node_group import NodeGroupSpec
 
@@ -15,6 +17,8 @@ MAX_GROUP_BYTES = 5_000_000
 
 # Checking a value, or a word or a line of text, costs about as much as this many characters do.
 _BYTES_PER_VALUE = 10
+# Only checks of one group go through these. Checks of the whole plan go through the other options of every group.
+_CHEAP_TO_REPEAT = ("labels", "pre_bootstrap")
 _MAX_REPEATS = 20_000
 _NAMED_GROUPS = 5
 
@@ -37,6 +41,13 @@ def _size(value: object) -> int:
     return len(text) + _BYTES_PER_VALUE * (1 + sum(map(text.count, "\n,;&|")) + len(text.split()) // 2)
 
 
+def _sizes(group: NodeGroupSpec | None) -> tuple[int, int]:
+    """A group's size, and what it counts for when it is repeated."""
+    written = _written(group)
+    sizes = {name: _size(value) for name, value in written.items()} if isinstance(written, dict) else {}
+    return sum(sizes.values()), sum(size // 10 if name in _CHEAP_TO_REPEAT else size for name, size in sizes.items())
+
+
 class SharedOptions:
     """What a plan's groups have in common: `nodeGroupDefaults`, and often all their own options."""
 
@@ -53,21 +64,22 @@ class SharedOptions:
             by_options.setdefault(sha256(repr(_written(group)).encode()).digest(), []).append(key)
         return {keys[0]: keys for keys in by_options.values()}
 
-    def stood_for(self, key: str) -> list[str]:
-        """The groups that a check of this one speaks for. In an account, groups that are written alike may differ."""
-        return [key] if self._plan.account.surveyed else self._alike.get(key, [])
+    def stood_for(self, subject: object) -> list[str] | None:
+        """The groups that a check of this subject speaks for, or None where an earlier group has spoken for it."""
+        if not isinstance(subject, GroupPlan):
+            return []
+        # In an account, groups that are written alike may differ.
+        return [subject.key] if self._plan.account.surveyed else self._alike.get(subject.key)
 
     @cached_property
     def size(self) -> int:
-        """The groups' bytes with the defaults written into each.
-
-        A group that repeats another, and each further zone of a `perZone` group, counts for a tenth.
-        """
-        shared = _size(_written(self._defaults))
-        return sum(
-            (shared + _size(_written(self._groups[key]))) * (9 + len(keys) * self._parts(key)) // 10
-            for key, keys in self._alike.items()
-        )
+        """The groups' bytes, with the defaults written into each and a `perZone` group once for each zone."""
+        shared = _sizes(self._defaults)
+        total = 0
+        for key, keys in self._alike.items():
+            once, again = map(add, shared, _sizes(self._groups[key]))
+            total += once + again * (len(keys) * self._parts(key) - 1)
+        return total
 
     def _parts(self, key: str) -> int:
         """How many groups an entry of `nodeGroups` stands for, at most."""
