@@ -66,6 +66,13 @@ def test_different_groups_over_the_limit_are_refused_and_still_show_what_is_wron
     assert [each.path for each in others] == [("nodeGroupDefaults", "labels", key) for key in sorted(BAD_LABELS)]
 
 
+def test_the_rules_that_place_an_add_on_count_for_each_group():
+    tolerations = [{"key": f"key{number}"} for number in range(300)]
+    addons = {"addons": {"coredns": {"config": {"tolerations": tolerations}}}}
+    assert verdict(offline(groups({}) | addons)) == ["groups-too-large nodeGroups"]
+    assert offline(groups({}, count=100) | addons) == []
+
+
 def test_a_thousand_different_groups_of_an_ordinary_size_pass():
     defaults = {"labels": {f"example.com/key{n}": "value" for n in range(20)}, "preBootstrap": "echo hello\n" * 50}
     assert offline(groups(defaults, lambda number: {"labels": {"own": number}})) == []

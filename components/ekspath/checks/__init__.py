@@ -81,8 +81,10 @@ def _found(plan: Plan, shared: SharedOptions, checks: Iterable[Check]) -> list[F
 
 def _too_large(plan: Plan, shared: SharedOptions) -> list[Finding]:
     """The refusal, and what one group shows of the defaults."""
-    message = f"With `nodeGroupDefaults` written into each, the groups are {shared.size / 1e6:,.1f} MB. The limit is 5."
-    refusal = Finding("groups-too-large", ("nodeGroups",), message, "give large options only to groups that need them.")
+    message = (
+        f"With all that applies to each written out, the groups are {shared.size / 1e6:,.1f} MB, and 5 is the limit."
+    )
+    refusal = Finding("groups-too-large", ("nodeGroups",), message, "use fewer groups, or smaller shared options.")
     first = dict(islice(plan.cluster.node_groups.items(), 1))
     sample = Plan(plan.cluster.model_copy(update={"node_groups": first}), None)
     found = _found(sample, SharedOptions(sample), (check for check in CHECKS if check.subjects is not whole))

@@ -19,6 +19,11 @@ MAX_GROUP_BYTES = 5_000_000
 _BYTES_PER_VALUE = 10
 # Only checks of one group go through these. Checks of the whole plan go through the other options of every group.
 _CHEAP_TO_REPEAT = ("labels", "pre_bootstrap")
+_COUNTED_TWICE = ("settings",)
+# Placing the add-ons' pods costs this much for each group, and more for each add-on and each of its rules.
+_BYTES_PER_GROUP = 300
+_BYTES_PER_ADDON = 20
+_PLACEMENT_RULES = ("tolerations", "nodeSelector", "affinity")
 _MAX_REPEATS = 20_000
 _NAMED_GROUPS = 5
 
@@ -45,7 +50,13 @@ def _sizes(group: NodeGroupSpec | None) -> tuple[int, int]:
     """A group's size, and what it counts for when it is repeated."""
     written = _written(group)
     sizes = {name: _size(value) for name, value in written.items()} if isinstance(written, dict) else {}
+    sizes |= {name: 2 * sizes[name] for name in _COUNTED_TWICE if name in sizes}
     return sum(sizes.values()), sum(size // 10 if name in _CHEAP_TO_REPEAT else size for name, size in sizes.items())
+
+
+def _size_of_rules(config: object) -> int:
+    entries = config.items() if isinstance(config, dict) else ()
+    return sum(2 * _size(item) if key in _PLACEMENT_RULES else _size_of_rules(item) for key, item in entries)
 
 
 class SharedOptions:
@@ -75,17 +86,21 @@ class SharedOptions:
     def size(self) -> int:
         """The groups' bytes, with the defaults written into each and a `perZone` group once for each zone."""
         shared = _sizes(self._defaults)
+        addons = self._plan.cluster.get("addons", {}).values()
+        placing = _BYTES_PER_GROUP + sum(_BYTES_PER_ADDON + _size_of_rules(addon.get("config")) for addon in addons)
         total = 0
         for key, keys in self._alike.items():
             once, again = map(add, shared, _sizes(self._groups[key]))
-            total += once + again * (len(keys) * self._parts(key) - 1)
+            count = len(keys) * self._parts(key)
+            total += once + again * (count - 1) + placing * count
         return total
 
     def _parts(self, key: str) -> int:
         """How many groups an entry of `nodeGroups` stands for, at most."""
         with suppress(UnreadableError):
-            if self._groups[key].per_zone or self._plan.cluster.node_group_defaults.per_zone:
-                return max(1, len(self._plan.network.zones))
+            group, defaults = self._groups[key], self._plan.cluster.node_group_defaults
+            if group.per_zone or defaults.per_zone:
+                return max(1, len(group.zones or defaults.zones or self._plan.network.zones))
         return 1
 
     def home(self, path: KeyPath) -> KeyPath:

@@ -31,7 +31,7 @@ def _conform(value: Any, shape: Shape) -> Any:
         # In a section a dot leads further in, as it does in TOML: `kernel.sysctl`.
         first, _, rest = key.partition(".")
         name, inner = (first, {rest: item}) if rest and first in shape.fields else (key, item)
-        result = merge(result, {name: _conform(inner, shape.fields.get(name, ANY))})
+        result |= merge({name: result.get(name)}, {name: _conform(inner, shape.fields.get(name, ANY))})
     return result
 
 

@@ -9,7 +9,8 @@ from ekspath.catalog.pods import PROVIDED_LABEL_DOMAINS
 from ekspath.plan import kubelet
 from ekspath.plan.cluster import Plan
 from ekspath.plan.kubelet import Taint
-from ekspath.plan.node_group import GroupPlan
+from ekspath.plan.names import fit
+from ekspath.plan.node_group import GROUP_LABEL, GroupPlan
 from ekspath.spec.control_plane import NodePool
 from ekspath.spec.node_group import Effect
 from ekspath.spec.unknown import fill_unknown, is_known
@@ -56,6 +57,9 @@ class Host(NamedTuple):
     any_labels: bool = False
 
     def label(self, key: str) -> Values:
+        # They are looked up and not copied, because a thousand groups can share a thousand labels.
+        if self.group and key in self.group.spec.labels:
+            return _is(self.group.spec.labels[key])
         provided = key.rpartition("/")[0].endswith(PROVIDED_LABEL_DOMAINS)
         return self.labels.get(key, _ANY if provided or self.any_labels else _is(None))
 
@@ -76,8 +80,8 @@ def _group_labels(group: GroupPlan) -> dict[str, Values]:
         labels["eks.amazonaws.com/capacityType"] = _is(group.spec.capacity.upper().replace("-", "_"))
         # A group's name in AWS has a suffix, so it is never the name in the file.
         labels["eks.amazonaws.com/nodegroup"] = Values(frozenset({None, group.key, group.name}), others=True)
-    labels |= {key: _is(value) for key, value in group.labels.items()}
-    labels |= {each.key: _is(each.value) for each in kubelet.labels(group)}
+    labels[GROUP_LABEL] = _is(fit(group.key, 63).strip("-_"))
+    labels |= {each.key: _is(each.value) for each in kubelet.other_labels(group)}
     return _labels("windows" if group.spec.os.is_windows else "linux", None, labels)
 
 

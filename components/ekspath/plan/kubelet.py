@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ekspath.catalog.bottlerocket import KUBELET_FIELDS
@@ -45,20 +47,29 @@ def _parse(text: str, shape: Shape, separator: str) -> Any:
 
 def flags(group: GroupPlan) -> Iterator[Flag]:
     """`kubeletArgs` as kubelet reads them, without the items that do not start as a flag."""
-    for item in group.spec.kubelet_args:
-        words = [re.sub("[\"']", "", word) for word in reversed(_WORD.findall(item))] if item.startswith("-") else []
-        while words:
-            word = words.pop()
-            # `-v` is the only short flag.
-            word = "--v" if word == "-v" else re.sub(r"^-v=?(?=\d)", "--v=", word)
-            name, equals, text = word[2:].partition("=")
-            name = name.replace("_", "-")
-            if not word.startswith("--") or not name:
-                yield Flag("", word)
-            elif equals or FLAGS.get(name) is BOOLEAN:
-                yield Flag(name, text if equals else "true")
-            else:
-                yield Flag(name, words.pop() if words and not words[-1].startswith("--") else None)
+    return chain.from_iterable(map(_flags_in, group.spec.kubelet_args))
+
+
+@cache
+def _flags_in(item: str) -> tuple[Flag, ...]:
+    """Groups share most of their items, and many checks read them."""
+    return tuple(_split(item))
+
+
+def _split(item: str) -> Iterator[Flag]:
+    words = [re.sub("[\"']", "", word) for word in reversed(_WORD.findall(item))] if item.startswith("-") else []
+    while words:
+        word = words.pop()
+        # `-v` is the only short flag.
+        word = "--v" if word == "-v" else re.sub(r"^-v=?(?=\d)", "--v=", word)
+        name, equals, text = word[2:].partition("=")
+        name = name.replace("_", "-")
+        if not word.startswith("--") or not name:
+            yield Flag("", word)
+        elif equals or FLAGS.get(name) is BOOLEAN:
+            yield Flag(name, text if equals else "true")
+        else:
+            yield Flag(name, words.pop() if words and not words[-1].startswith("--") else None)
 
 
 def _in_flags(group: GroupPlan, name: str) -> list[str]:
@@ -112,6 +123,11 @@ class Label(NamedTuple):
 def labels(group: GroupPlan) -> Iterator[Label]:
     for key, value in group.spec.labels.items():
         yield Label(group.path("labels", key), key, value, group.is_managed)
+    yield from other_labels(group)
+
+
+def other_labels(group: GroupPlan) -> Iterator[Label]:
+    """Those that options other than `labels` carry."""
     for key, _, value in (pair.partition("=") for pair in _in_flags(group, "node-labels")):
         yield Label(group.path("kubeletArgs"), key, value)
     for key, setting in _in_settings(group, "node-labels").items():
