@@ -17,8 +17,8 @@ SIZE = {"min": 1, "max": 3}
 GROUPS = {
     "system": {"instanceTypes": ["m7i.large"], "size": SIZE},
     "web": {"instanceTypes": ["m7i.large"], "size": SIZE, "allowReplacement": True},
-    "rolled": {"kind": "self-managed", "instanceTypes": ["m7i.large"], "size": SIZE, "rollout": "rolling"},
-    "own": {"kind": "self-managed", "instanceTypes": ["m7i.large"], "size": SIZE, "allowReplacement": True},
+    "rolled": {"kind": "self-managed", "instanceTypes": ["m7i.large"], "size": SIZE, "rollout": {"policy": "rolling"}},
+    "own": {"kind": "self-managed", "instanceTypes": ["m7i.large"], "size": SIZE},
 }
 FAULTS = [
     ("ec2", "CreateLaunchTemplateVersion"),
@@ -45,8 +45,6 @@ class Days:
         self.world, self.random, self.log = world, Random(seed), []
         self.spec = self.last_good = spec
         self.releases = [world.newest_release()]
-        # The groups that an update has moved since the last good file, though it then failed.
-        self.moved = set()
 
     def live(self, steps):
         choices = [self.edit] * 6 + [self.revert] * 2 + [self.update, self.publish, self.refresh] + [self.by_hand] * 3
@@ -73,7 +71,9 @@ class Days:
                 {"size": {"min": pick([1, 2]), "max": pick([2, 3, 4])}},
                 {"instanceTypes": [pick(["m7i.large", "c7i.large"])]},
             ]
-            if GROUPS[name].get("allowReplacement"):
+            if name == "rolled":
+                options += [None, {"rollout": {"surge": pick([True, False])}}]
+            elif name != "system":
                 options += [None, {"kind": pick(["managed", "self-managed"])}]
             edit["nodeGroups"][name] = pick(options) if name in groups else GROUPS[name]
         self.log.append(("edit", edit))
@@ -105,9 +105,8 @@ class Days:
         fault = self.random.choice(FAULTS) if may_fail and self.random.random() < 0.45 else None
         self.log.append(("up", "--refresh" * refresh, fault))
         preview = self.world.preview(self.spec, refresh)
-        if preview.refused and self.spec == self.last_good:
-            preview = self._allow_the_way_back(preview, refresh)
         if preview.refused:
+            assert self.spec != self.last_good, ("the last good file deploys again", preview.findings)
             self.log.append("refused")
             self.spec = self.last_good
             return
@@ -121,27 +120,16 @@ class Days:
         assert {name for name in ended if ended[name]} <= certain | possible, (preview.findings, ended)
         if not succeeded:
             self.log.append("failed")
-            self.moved |= {name for name in after if after[name] - before.get(name, set())}
             return
         assert all(ended[name] == before[name] for name in certain), (preview.findings, ended)
         assert after.keys() == self.spec["nodeGroups"].keys()
-        self.last_good, self.moved = self.spec, set()
+        self.last_good = self.spec
         if not refresh and any(code == "group-drifted" for code, _ in preview.findings):
             self.update(may_fail=False, refresh=True)
             return
         again = self.world.preview(self.spec, False)
         said = {code for code, _ in again.findings} - {"addon-newer", "image-newer"}
         assert (again.refused, again.changes, said) == (False, [], set()), again.findings
-
-    def _allow_the_way_back(self, preview, refresh):
-        """Where the failed update got as far as new nodes, EKS may have no way back but a replacement."""
-        stuck = {path.split(".")[1] for code, path in preview.findings if code in ("pin-lost", "group-downgraded")}
-        assert stuck, preview.findings
-        assert stuck <= self.moved, ("the last good file deploys again", preview.findings)
-        self.spec = patched({"nodeGroups": {name: {"allowReplacement": True} for name in stuck}}, self.spec)
-        preview = self.world.preview(self.spec, refresh)
-        assert not preview.refused, preview.findings
-        return preview
 
 
 def _announced(preview):

@@ -3,10 +3,12 @@
 import json
 import re
 import time
+from base64 import b64decode
 from collections import Counter
 from contextlib import suppress
 
 import psutil
+import urllib3
 import yaml
 
 from tests.stacks import config, patched
@@ -53,7 +55,7 @@ class Deployment:
         self.sandbox, self.control = project.sandbox, project.sandbox.control
         self.stack, self.spec, self.settings = project.stack(name), spec, {}
         self.eks, self.ec2, self.scaling = map(self.sandbox.client, ("eks", "ec2", "autoscaling"))
-        self.name = spec["name"]
+        self.name, self._token_expires = spec["name"], 0
         self.write()
 
     def write(self, edit=None):
@@ -143,6 +145,17 @@ class Deployment:
             file.write_text(self.stack.outputs()["kubeconfig"])
         env = {"KUBECONFIG": str(file)} | (self.control.credentials(as_).env if as_ else {})
         return self.sandbox.run("kubectl", *arguments, env=env, check=check)
+
+    def kube(self, method, path, body=None):
+        """A call to the API server, as its admin. It is much quicker than kubectl."""
+        if time.monotonic() > self._token_expires:
+            printed = self.sandbox.run("aws", "eks", "get-token", "--cluster-name", self.name).stdout
+            cluster, token = self.cluster(), json.loads(printed)["status"]["token"]
+            authority = b64decode(cluster["certificateAuthority"]["data"]).decode()
+            headers = {"Authorization": f"Bearer {token}"}
+            self._api = urllib3.connection_from_url(cluster["endpoint"], ca_cert_data=authority, headers=headers)
+            self._token_expires = time.monotonic() + 600
+        return self._api.request(method, path, json=body)
 
     def is_admin(self, arn):
         answer = self.kubectl("auth", "can-i", "*", "*", as_=arn, check=False)

@@ -82,13 +82,16 @@ def test_an_edit_that_leaves_the_template_as_it_is_rolls_nothing(edit):
     assert notes(review(patched(system(**{"preBootstrap": "date"} | edit)), account)) == []
 
 
-def test_a_rollback_is_refused_with_one_finding_and_allowed_as_a_replacement():
-    account, older = FakeAccount(releases=2), {"image": {"release": "1.36.2-20260710"}}
-    deploy(BASE, account)
+def test_a_rollback_is_a_drained_replacement_and_is_refused_where_no_drain_can_run():
+    account, older = FakeAccount(releases=2), system(image={"release": "1.36.2-20260710"})
+    private = {"endpoint": {"publicCidrs": []}, "access": {"mode": "API"}}
+    deploy(patched({"access": {"mode": "API"}}), account)
     account.releases = 3
-    assert review(patched(system(**older)), account).codes == {"group-downgraded", "addon-newer"}
-    group = deploy(patched(system(**older, allowReplacement=True)), account).one("NodeGroup")
+    assert review(patched(older | private), account).codes == {"group-downgraded", "addon-newer"}
+    rolled_back = deploy(patched(older | {"access": {"mode": "API"}}), account)
+    group = rolled_back.one("NodeGroup")
     assert (group.inputs["releaseVersion"], group.options["replaceOnChanges"]) == ("1.36.2-20260710", ["*"])
+    assert rolled_back.drained == ["system"]
 
 
 def with_output(edit):
@@ -107,7 +110,7 @@ def with_output(edit):
     [("script", "group-changes nodeGroups.system"), ("role", "group-replaced nodeGroups.system.role")],
 )
 def test_an_output_is_undecided_in_a_preview_and_checked_before_the_update_declares_anything(option, outcome):
-    account = FakeAccount()
+    account = FakeAccount(api_reachable=False)
     deploy(with_output({"name": "first", "as": option}), account)
     assert notes(deploy(with_output({"name": "first", "as": option}), account)) == []
 

@@ -21,6 +21,7 @@ def _zone_lists(plan: Plan) -> dict[KeyPath, list[str]]:
     lists: dict[KeyPath, list[str]] = {
         ("network", "zones"): network.zones,
         ("network", "controlPlaneZones"): network.control_plane_zones,
+        ("network", "avoidZones"): network.get("avoid_zones", []),
         ("network", "subnets"): [key.lower() for key in network.subnets],
     }
     return lists | {group.path("zones"): group.spec.get("zones", []) for group in plan.definitions}
@@ -110,6 +111,34 @@ def zone_outside_network(plan: Plan) -> Problems:
             if not any(map(zone.may_be, zones)) and zone_exists(plan, zone.key):
                 fix = f"use {listed(zones, 'or')}, or add the zone to the network."
                 yield Problem(path, f"The network has no subnet in {zone}.", fix)
+
+
+@error("zones-all-avoided")
+def zones_all_avoided(plan: Plan) -> Problems:
+    """`avoidZones` leaves no zone for the node groups, or for a `NodeGroup` that is used alone."""
+    groups = plan.definitions
+    if groups and all(group.is_avoided for group in groups):
+        message = f"It leaves no zone for {listed(group.key for group in groups)}."
+        path = groups[0].path("zones") if plan.owner.alone else ("network", "avoidZones")
+        yield Problem(path, message, "avoid fewer zones, or give a group another zone.")
+
+
+@warning("zone-still-used")
+def zone_still_used(plan: Plan) -> Problems:
+    """Something that `avoidZones` cannot move depends on an avoided zone."""
+    network, cluster, path = plan.network, plan.cluster, ("network", "avoidZones")
+    if not network.avoided_zones:
+        return
+    if network.spec.egress is Egress.SINGLE_NAT and set(network.nat_zones) & set(network.avoided_zones):
+        message = f"The only NAT gateway is in {network.nat_zones[0]}. While that zone is down, no new node can join."
+        yield Problem(path, message, "also write `egress: nat-per-zone`.")
+    if any(subnet.zone is None for group in plan.groups for subnet in group.subnets) and plan.account.surveyed:
+        message = "The zone of a subnet that is an Output is not known, so groups go on using it."
+        yield Problem(path, message, "give the subnets' IDs as text.")
+    others = {"Karpenter": cluster.karpenter.enabled, "Auto Mode": cluster.auto_mode.enabled}
+    if used := [name for name, on in (others | {"Fargate": bool(cluster.fargate_profiles)}).items() if on]:
+        message = f"It moves node groups only, and not the nodes of {listed(used)}."
+        yield Problem(path, message, "start a zonal shift, or leave the zone out of your NodePools.")
 
 
 @error("network-option-ignored")

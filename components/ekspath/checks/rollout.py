@@ -102,7 +102,7 @@ def _each_deletion(plan: Plan) -> list[Change]:
 def _deleted(change: Change) -> str:
     """The start of a sentence about the nodes of groups that are deleted and not replaced."""
     running = [group for group in change.deleted if group.running]
-    cause = f"{change.deployed.name} is no longer in the file."
+    cause = f"{change.deployed.name} is no longer in the file, or has no zone left."
     if change.action is not Action.REMOVE:
         cause = f"An update that did not finish left {listed(each.physical_name for each in running)} behind."
     return f"{cause} Its {_nodes(*running)}"

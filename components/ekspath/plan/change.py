@@ -160,9 +160,23 @@ def decide(group: GroupPlan, role: NodeRolePlan, inherited_size: int = 0) -> Gro
     rolling = {TEMPLATE: wanted.differs_from(live)} | kind.rolling(live, image)
     if unknown := _keys(replacing | rolling, None):
         return replace(same_group, action=Action.UNDECIDED, reasons=unknown)
+    if _rolls_by_replacement(same_group, live):
+        # Nothing else would bring nodes to a new zone.
+        rolling |= kind.in_place(live)
     if reasons := _keys(rolling, True):
         return _rolled(same_group, new_group, kind, live, reasons)
     return _kept(same_group, wanted, live)
+
+
+def _rolls_by_replacement(change: GroupChange, live: LiveGroup) -> bool:
+    """An instance refresh drains nothing. It is left for where there is no drain, or no capacity for a second group."""
+    group = change.group
+    return (
+        not group.is_managed
+        and group.rolls_on_edit
+        and group.spec.rollout.surge
+        and bool(change.drain and live.running)
+    )
 
 
 def _keys(differences: Differences, value: bool | None) -> tuple[str, ...]:
@@ -200,8 +214,7 @@ def _rolled(
         if deployed.template_is_gone or now.template_id != deployed.template_id:
             # A managed group cannot move to another template.
             return _created(new_group, (GONE,))
-    elif group.rolls_on_edit and group.spec.rollout.surge and change.drain and live.running:
-        # An instance refresh drains nothing.
+    elif _rolls_by_replacement(change, live):
         return _created(new_group, reasons)
     if not kind.can_roll_to(live, image):
         if group.is_held_back:

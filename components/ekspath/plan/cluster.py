@@ -74,7 +74,8 @@ class Plan(Context):
 
     @cached_property
     def groups(self) -> list[GroupPlan]:
-        return [group for key in self.group_specs for group in group_plans(self, self.network, key)]
+        groups = (group for key in self.group_specs for group in group_plans(self, self.network, key))
+        return [group for group in groups if self.owner.alone or not group.is_avoided]
 
     @cached_property
     def changes(self) -> list[GroupChange]:

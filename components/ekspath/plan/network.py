@@ -114,6 +114,10 @@ class NetworkPlan:
         return self.zones_named(self.spec.zones)
 
     @cached_property
+    def avoided_zones(self) -> list[Zone]:
+        return self.zones_named(self.spec.get("avoid_zones", []))
+
+    @cached_property
     def live_control_plane_zones(self) -> list[Zone]:
         cluster = self._context.live.cluster
         return self.zones_of(cluster.subnet_ids) if cluster else []

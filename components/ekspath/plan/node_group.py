@@ -114,7 +114,20 @@ class GroupPlan:
         return [self.only_zone] if self.only_zone else self.network.zones_named(self.spec.zones)
 
     @cached_property
+    def _usable_subnets(self) -> list[SubnetPlan]:
+        return [subnet for subnet in self._all_subnets if subnet.zone not in self.network.avoided_zones]
+
+    @property
+    def is_avoided(self) -> bool:
+        """Whether all its zones are avoided, so that there is no such group for now."""
+        return bool(self.network.avoided_zones and self._all_subnets) and not self._usable_subnets
+
+    @property
     def subnets(self) -> list[SubnetPlan]:
+        return self._usable_subnets or self._all_subnets
+
+    @cached_property
+    def _all_subnets(self) -> list[SubnetPlan]:
         possible = self.network.possibly(self._wanted_zones)
         return [
             subnet

@@ -111,7 +111,10 @@ class EksCluster(Component):
         groups: dict[str, NodeGroup] = {}
         by_key: dict[str, list[pulumi.Resource]] = {}
         for group in self.plan.groups_in_order():
-            after = [*grants.get(group.key, ()), *(each for key in group.spec.rollout.after for each in by_key[key])]
+            after = [
+                *grants.get(group.key, ()),
+                *(each for key in group.spec.rollout.after for each in by_key.get(key, ())),
+            ]
             role = self.node_roles[group.spec.role_key]
             made = NodeGroup(group.component, group.spec, self.control_plane, role, self._child(), after=after)
             groups[group.name] = made

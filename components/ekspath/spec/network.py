@@ -54,6 +54,7 @@ class NetworkSpec(Spec):
     control_plane_zones: Many[ZoneRef] = option(
         [], "The zones that hold the control plane. Default: all zones at creation, and that set ever after."
     )
+    avoid_zones: Many[ZoneRef] = option([], "Zones that node groups leave, as in an outage. Their subnets stay.")
     cidr: Ipv4Cidr = option("10.0.0.0/16", "The VPC's range. Below a /19 it needs `subnets`.")
     service_cidr: Ipv4Cidr | None = option(None, "The range of Kubernetes services. Default: one clear of the VPC.")
     pod_cidr: Ipv4Cidr | None = option(
