@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from tests.e2e.day_two import GROUP_TYPES, IAM, TWO_ZONES, Deployment, changed, findings, group, step_of
+from tests.e2e.day_two import IAM, TWO_ZONES, Deployment, changed, findings, group, step_of
 from tests.stacks import ADMIN, patched
 
 DEPLOYER, CALLER = f"{IAM}:role/deployer", f"{IAM}:user/someones-laptop"
@@ -73,9 +73,9 @@ def test_an_explicit_provider_that_assumes_a_role_does_everything_as_that_role(l
         assert trace not in state
 
 
-def test_a_zone_is_added_once_the_managed_group_is_pinned_as_the_refusal_says(live):
+def test_a_zone_is_added_once_the_managed_group_is_pinned_as_the_preview_says(live):
     three = {"network": {"zones": ["us-east-1c", *ZONES]}}
-    text = live.refused(three)["group-replaced", "nodeGroups.system.zones"]
+    text = findings(live.preview(three))["group-changes", "nodeGroups.system"]
     assert "pin it with `zones: [us-east-1a, us-east-1b]`" in text
 
     before, control_plane = live.instances(), live.cluster()["resourcesVpcConfig"]
@@ -93,10 +93,10 @@ def test_only_a_zone_that_the_control_plane_does_not_use_can_be_removed(live):
     found = live.refused(
         {"network": {"zones": ["us-east-1a", "us-east-1c"]}, "nodeGroups": {"system": {"zones": None}}}
     )
-    assert {("control-plane-zones-changed", "network.zones"), ("group-replaced", "nodeGroups.own.zones")} <= set(found)
+    assert ("control-plane-zones-changed", "network.zones") in found
 
     before = live.instances()["system"], live.cluster()["resourcesVpcConfig"]
-    result = live.up({"network": TWO_ZONES, "nodeGroups": {"own": {"allowReplacement": True}}})
+    result = live.up({"network": TWO_ZONES})
     assert {(kind, name) for op, kind, name in changed(result) if op != "delete"} == {
         ("VpcEndpoint", "eks-s3"),
         ("Group", "eks-own"),
@@ -136,22 +136,15 @@ def test_a_mistyped_or_missing_config_deletes_nothing(live):
     assert "ekspath:cluster" in live.unchanged_by(live.stack.up).output
 
 
-def test_a_role_that_is_an_output_cannot_change_under_a_running_group_unless_allowed(live):
+def test_a_role_that_is_an_output_is_undecided_in_a_preview_and_then_replaces_its_group(live):
     live.settings = {"team:role": "first"}
     live.up({"nodeRoles": {"team": {}}, "nodeGroups": {"team": group(role="team")}})
-    before = live.instances()
 
     live.settings = {"team:role": "second"}
     assert ("group-undecided", "nodeGroups.team") in findings(live.preview())
-    result = live.stack.up(check=False)
-    assert ("group-replaced", "nodeGroups.team.role") in findings(result)
-    assert "Traceback" not in result.output
-    assert not [step for step in result.changes if step.type in GROUP_TYPES]
-    assert live.instances() == before
-    assert live.control.join_failures() == []
-
     live.scale("team", DesiredCapacity=2)
-    result = live.up({"nodeGroups": {"team": {"allowReplacement": True}}})
+    result = live.up()
+    assert "team will be replaced" in findings(result)["group-changes", "nodeGroups.team"]
     new, old = (step_of(result, op, "NodeGroup", "eks-team") for op in ("create-replacement", "delete-replaced"))
     assert new.finished < old.started
     assert live.ready_nodes()["team"] == 2

@@ -117,7 +117,7 @@ def test_the_guards_hold_without_their_tags(live):
     found = live.refused({"name": "renamed", "nodeGroups": {"system": {"instanceTypes": ["c7i.large"]}}})
     assert {each for each in found if not each[0].endswith("-newer")} == {
         ("cluster-replaced", "name"),
-        ("group-replaced", "nodeGroups.system.instanceTypes"),
+        ("group-changes", "nodeGroups.system"),
     }
     live.up(None, "--refresh")
     assert live.instances() == before

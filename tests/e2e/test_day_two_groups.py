@@ -6,6 +6,7 @@ from tests.e2e.day_two import GROUP_TYPES, TWO_ZONES, Deployment, changed, findi
 from tests.stacks import patched
 
 SIZE = {"min": 2, "max": 10}
+PRIVATE = {"endpoint": {"publicCidrs": []}, "access": {"mode": "API"}}
 GROUPS = {
     "system": group(instanceTypes=["m7i.large", "m6i.large"], size=SIZE),
     "web": group(size=SIZE),
@@ -98,7 +99,7 @@ def test_a_template_edit_rolls_the_groups_that_the_notes_name_and_no_other(live)
         "system": {"disk": 80, "rollout": {"maxUnavailable": 2, "surge": False}},
         "web": {"preBootstrap": "echo hello"},
         "own": {"kubeletArgs": ["--v=4"]},
-        "rolled": {"disk": 80, "rollout": {"policy": "rolling", "maxUnavailablePercent": 50}},
+        "rolled": {"disk": 80, "rollout": {"policy": "rolling", "maxUnavailablePercent": 50, "surge": False}},
     }
     result = live.up({"nodeGroups": edits})
     assert {op for op, _, _ in changed(result)} == {"update"}
@@ -115,8 +116,8 @@ def test_a_template_edit_rolls_the_groups_that_the_notes_name_and_no_other(live)
     name = live.scaling_groups()["rolled"]["AutoScalingGroupName"]
     (refresh,) = live.scaling.describe_instance_refreshes(AutoScalingGroupName=name)["InstanceRefreshes"]
     assert (refresh["Preferences"]["MinHealthyPercentage"], refresh["Preferences"]["MaxHealthyPercentage"]) == (
+        50,
         100,
-        150,
     )
 
 
@@ -125,14 +126,14 @@ def custom_image(live):
     return {"image": {"id": live.sandbox.client("ssm").get_parameter(Name=name)["Parameter"]["Value"]}}
 
 
-def test_edits_that_would_replace_running_groups_are_refused(live):
+def test_edits_that_would_replace_running_groups_are_refused_where_no_drain_can_run(live):
     edits = {
         "system": {"instanceTypes": ["c7i.large"], "capacity": "spot", "os": "bottlerocket"},
         "web": custom_image(live),
         "own": {"kind": "managed"},
         "rolled": {"role": "other"},
     }
-    found = live.refused({"nodeGroups": edits, "nodeRoles": {"other": {}}})
+    found = live.refused({"nodeGroups": edits, "nodeRoles": {"other": {}}} | PRIVATE)
     assert {path for code, path in found if code == "group-replaced"} == {
         "nodeGroups.system.instanceTypes",
         "nodeGroups.web.image",
@@ -140,8 +141,7 @@ def test_edits_that_would_replace_running_groups_are_refused(live):
         "nodeGroups.rolled.role",
     }
     text = found["group-replaced", "nodeGroups.system.instanceTypes"]
-    assert "`instanceTypes`, `capacity` and `os` replaces system and its 5 running nodes" in text
-    assert "add a new group, drain this one, then remove it" in text
+    assert "`instanceTypes`, `capacity` and `os` replaces system, and its 5 running nodes cannot be drained" in text
 
 
 def test_an_allowed_replacement_is_up_at_the_live_size_before_the_old_group_goes(live):
@@ -168,10 +168,7 @@ def test_an_allowed_replacement_is_up_at_the_live_size_before_the_old_group_goes
 
 def test_removing_a_custom_image_or_changing_the_kind_is_a_replacement_too(live):
     edit = {"nodeGroups": {"web": {"image": None}, "own": {"kind": "managed"}}}
-    found = live.refused(edit | {"nodeGroupDefaults": None})
-    assert ("group-replaced", "nodeGroups.web.image") in found
-
-    result = live.up(edit)
+    result = live.up(edit | {"nodeGroupDefaults": None})
     assert_new_came_first(result)
     assert (
         step_of(result, "create", "NodeGroup", "eks-own").finished
@@ -183,7 +180,7 @@ def test_removing_a_custom_image_or_changing_the_kind_is_a_replacement_too(live)
 
 def test_removing_a_running_group_warns_and_leaves_the_others_alone(live):
     before = live.instances()
-    result = live.up({"nodeGroups": {"system": None}, "nodeGroupDefaults": None})
-    assert "Its 6 running nodes will be ended" in findings(result)["group-removed", "nodeGroups.system"]
+    result = live.up({"nodeGroups": {"system": None}})
+    assert "Its 6 running nodes will be drained" in findings(result)["group-removed", "nodeGroups.system"]
     assert {op for op, _, _ in changed(result)} == {"delete"}
     assert live.instances() == {name: ids for name, ids in before.items() if name != "system"}

@@ -61,7 +61,7 @@ def test_what_aws_publishes_changes_nothing_until_the_noted_versions_are_written
     assert changed(result) == {
         ("update", "NodeGroup", "eks-web"),
         ("update", "LaunchTemplate", "eks-rolled"),
-        ("update", "Group", "eks-rolled"),
+        *((op, "Group", "eks-rolled") for op in ("create-replacement", "replace", "delete-replaced")),
         ("update", "Addon", "eks-coredns"),
     }
     assert releases(live)["web"] == release != releases(live)["system"]
@@ -69,27 +69,24 @@ def test_what_aws_publishes_changes_nothing_until_the_noted_versions_are_written
     assert {name for name, now in live.instances().items() if now != before[name]} == {"web", "rolled"}
 
 
-def test_a_template_edit_keeps_a_pin_or_is_refused(live):
+def test_a_template_edit_keeps_a_pin(live):
     pinned, images = releases(live)["web"], template_images(live)
     live.control.publish()
-    edit = {"nodeGroupDefaults": {"disk": 60}}
-    (newest,) = offered(live.refused(edit), "pin-lost", "release").values()
-
-    result = live.up(edit | {"nodeGroups": {"web": {"allowReplacement": True}}})
-    assert releases(live) == {"web": pinned, "system": newest}
+    result = live.up({"nodeGroupDefaults": {"disk": 60}})
+    assert releases(live)["web"] == pinned < releases(live)["system"]
     assert template_images(live) == images
     assert "EKS takes the newest release" in findings(result)["group-changes", "nodeGroups.system"]
     assert live.preview().changes == []
 
 
 def test_one_up_takes_the_control_plane_then_the_cni_then_the_groups_in_order_then_coredns(live):
-    addons, unpinned = live.addon_versions(), {"image": None, "allowReplacement": None}
+    addons, unpinned = live.addon_versions(), {"image": None}
     result = live.up({"version": "1.34", "addons": None, "nodeGroups": {"web": unpinned, "rolled": unpinned}})
-    assert {op for op, _, _ in changed(result)} == {"update"}
+    assert {name for op, _, name in changed(result) if op != "update"} == {"eks-rolled"}
     for addon in ("eks-vpc-cni", "eks-kube-proxy"):
         order = [("Cluster", "eks"), ("Addon", addon), ("NodeGroup", "eks-system"), ("NodeGroup", "eks-web")]
         order += [("Group", "eks-rolled"), ("Addon", "eks-coredns")]
-        steps = [step_of(result, "update", *each) for each in order]
+        steps = [step_of(result, "create-replacement" if "Group" in each else "update", *each) for each in order]
         assert all(first.finished < then.started for first, then in pairwise(steps))
     assert live.cluster()["version"] == "1.34"
     assert not addons.items() & live.addon_versions().items()

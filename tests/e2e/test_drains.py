@@ -3,12 +3,13 @@
 import pytest
 
 from ekspath_sandbox import Sandbox
-from tests.e2e.day_two import TWO_ZONES, Deployment, findings, group, kill
+from tests.e2e.day_two import IAM, TWO_ZONES, Deployment, findings, group, kill
 from tests.e2e.workload import PODS, Workload, eventually
 from tests.stacks import patched
 
 SIZE = {"min": 2, "max": 6}
-SPEC = {"version": "1.35", "network": TWO_ZONES, "access": {"mode": "API"}, "nodeGroups": {"system": group(size=SIZE)}}
+ACCESS = {"mode": "API", "entries": [{"arn": f"{IAM}:role/reader", "policy": "admin-view"}]}
+SPEC = {"version": "1.35", "network": TWO_ZONES, "access": ACCESS, "nodeGroups": {"system": group(size=SIZE)}}
 BRIEF = {"drainTimeoutMinutes": 0.1}
 
 
@@ -21,6 +22,7 @@ def sandbox():
 @pytest.fixture(scope="module")
 def live(project):
     deployment = Deployment(project, patched(SPEC))
+    deployment.control.credentials(f"{IAM}:role/reader")
     deployment.up()
     deployment.scale("system", DesiredCapacity=3)
     return deployment
@@ -104,6 +106,23 @@ def test_a_patch_and_its_rollback(live, web):
 
     replace_all_nodes(live, web, {"nodeGroups": {"system": {"image": {"release": old}}}})
     assert live.managed_groups()["system"]["releaseVersion"] == old
+
+
+def test_a_removed_group_stays_where_its_successor_fails_even_if_the_update_goes_on(live, web):
+    before = nodes(live)
+    live.control.fail("eks", "CreateNodegroup", times=100)
+    live.write({"nodeGroups": {"system": None, "main": group(size=SIZE)}})
+    assert "no group was drained or deleted" in live.stack.up("--continue-on-error", check=False).output
+    live.control.fail("eks", "CreateNodegroup", times=0)
+    assert (nodes(live).keys(), cordoned(live)) == (before.keys(), set())
+
+
+def test_a_role_that_may_only_read_can_preview_a_drain_and_not_start_one(live, web):
+    reader = live.control.credentials(f"{IAM}:role/reader").env
+    live.write({"nodeGroups": {"system": {"capacity": "spot"}}})
+    assert "may not cordon nodes" in findings(live.stack.preview(env=reader))["drain-unchecked", ""]
+    refused = live.stack.up(check=False, env=reader)
+    assert "may not cordon nodes" in findings(refused)["group-replaced", "nodeGroups.system.capacity"]
 
 
 def test_a_renamed_group_starts_as_large_as_the_removed_one(live, web):

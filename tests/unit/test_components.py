@@ -174,7 +174,8 @@ def test_a_group_alone_is_guarded_as_one_in_a_whole_cluster_is():
     alone(("web", "nodes", {}), ("own", "others", {"kind": "self-managed"}), account=account)
     edited = alone(("web", "nodes", {"disk": 80}), ("own", "moved", {"kind": "self-managed"}), account=account)
     found = [each for each in verdict(edited.findings) if not each.startswith("addon-newer")]
-    assert found == ["group-changes nodeGroups.web", "group-replaced nodeGroups.own.role"]
+    assert found == ["group-changes nodeGroups.own", "group-changes nodeGroups.web"]
+    assert edited.drained == ["own"]
 
 
 def test_aws_auth_leaves_the_roles_that_it_is_given_as_they_are():

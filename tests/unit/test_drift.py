@@ -27,7 +27,7 @@ def found(account, change=None):
     ("change", "expected"),
     [
         ({}, []),
-        (system(instanceTypes="c7i.large"), ["group-replaced nodeGroups.system.instanceTypes"]),
+        (system(instanceTypes="c7i.large"), ["group-changes nodeGroups.system"]),
         (system(disk=80), ["group-changes nodeGroups.system"]),
         ({"name": "other"}, ["cluster-replaced name"]),
         ({"controlPlane": {"roleArn": f"{IAM}:role/theirs"}}, ["cluster-replaced controlPlane.roleArn"]),
@@ -80,7 +80,7 @@ def test_a_group_that_is_gone_is_replaced_even_without_a_refresh(account):
 def test_a_managed_group_outlives_its_template_until_its_next_roll(account):
     one(account, "LaunchTemplate").outputs.clear()
     assert verdict(found(account)) == ["group-gone nodeGroups.system"]
-    assert "group-replaced nodeGroups.system" in verdict(found(account, system(disk=80)))
+    assert deploy(patched(system(disk=80)), account).drained == ["system"]
 
 
 @pytest.mark.parametrize(

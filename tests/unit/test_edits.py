@@ -49,7 +49,7 @@ def test_a_self_managed_group_keeps_the_security_group_that_its_old_nodes_hold()
 def test_a_self_managed_group_cannot_leave_the_placement_group_that_its_nodes_are_in():
     account, hardware = FakeAccount(), {"instanceTypes": "c6in.32xlarge", "zones": "us-east-1a"}
     deploy(self_managed(efa=True, **hardware), account)
-    assert "group-replaced" in review(self_managed(**hardware), account).codes
+    assert deploy(self_managed(**hardware), account).drained == ["system"]
 
 
 def test_one_number_is_a_fixed_size_whatever_the_defaults_say():
@@ -97,12 +97,11 @@ def test_an_output_that_changes_the_template_cannot_take_a_group_off_its_pin():
     account = FakeAccount()
     run("echo one", "1.36.2-20260710")
     account.releases = 1
-    assert "pin-lost" not in run("echo one", "1.36.2-20260710").codes
+    assert run("echo one", "1.36.2-20260710").drained == []
 
-    refused = run("echo two", "1.36.2-20260710")
-    assert "pin-lost" in refused.codes
-    assert refused.all("NodeGroup") == []
-    assert run("echo two", "1.36.2-20260711").one("NodeGroup").inputs["launchTemplate"]["version"] == "2"
+    replaced = run("echo two", "1.36.2-20260710")
+    assert (replaced.drained, replaced.one("NodeGroup").inputs["releaseVersion"]) == (["system"], "1.36.2-20260710")
+    assert run("echo three", "1.36.2-20260711").drained == []
 
 
 @pytest.mark.parametrize("edit", [{"disk": 80}, {"image": {"release": "1.36.2-20260711"}}], ids=["disk", "release"])

@@ -15,6 +15,8 @@ from tests.unit.cases.tuned import STACKS, account, deployed
 ELSEWHERE = {
     "ClusterSpec.ignoreWarnings": "steers findings only: test_reports.py",
     "NodeGroupSpec.allowReplacement": "steers the verdict on an edit: cases/account.py",
+    "RolloutSpec.drainTimeoutMinutes": "bounds a drain: tests/e2e/test_drains.py",
+    "NetworkSpec.avoidZones": "moves running groups: test_drains.py",
     "ClusterSpec.waivers": "steers findings only: test_shared_defaults.py",
     "PrincipalSpec.name": "names the resources of an Output: test_components.py",
     "PolicySpec.name": "names the attachment of an Output: test_components.py",

@@ -92,5 +92,6 @@ def test_every_check_has_a_case_and_a_code_of_its_own():
     assert set(codes) - codes_in(expected) == {
         *("token-identity", "group-duplicated", "tag-not-secret", "value-not-secret"),
         *("group-undecided", "template-unchecked", "instance-type-order", "group-gone", "entries-partly-checked"),
+        "drain-unchecked",  # tests/e2e/test_drains.py
     }
     assert len(set(codes)) == len(codes)

@@ -51,6 +51,7 @@ _CAUSES = {
     "addon-unavailable": ("addon-invalid",),
     "deployer-locked-out": ("arn-elsewhere", "no-admin", "principal-invalid"),
     "endpoint-service-unavailable": ("endpoint-service-invalid",),
+    "group-removed": ("removal-undrained",),
     "held-back-group-created": ("version-skew",),
     "image-unavailable": ("release-mismatch", "version-skew"),
     "instance-type-unknown": ("instance-types-invalid",),

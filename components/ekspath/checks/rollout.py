@@ -28,6 +28,15 @@ def _drain_obstacle(plan: Context) -> str | None:
     return obstacle.reason if obstacle and not (obstacle.signed_in and plan.account.previewing) else None
 
 
+def _pinning(change: GroupChange) -> str:
+    """Advice for a group that is replaced only because the network has one more zone."""
+    group, live = change.group, change.live
+    zones = group.network.zones_of(live.subnet_ids) if live and change.reasons == ("zones",) else []
+    if zones and set(zones) < set(group.zones):
+        return f"to keep it as it is, pin it with `zones: [{', '.join(sorted(map(str, zones)))}]`. "
+    return ""
+
+
 @error("group-replaced", each_change, account=True)
 def group_replaced(change: GroupChange) -> Problems:
     """An edit would replace a running group, which cannot be drained."""
@@ -37,9 +46,7 @@ def group_replaced(change: GroupChange) -> Problems:
         return
     edits = tuple(key for key in edits if key not in (GONE, TEMPLATE))
     cause = f"Changing {listed(f'`{key}`' for key in edits)}" if edits else "This edit"
-    fix = f"{_REACH}; or {_ALLOW}."
-    if edits == ("zones",) and (zones := group.network.zones_of(live.subnet_ids)) != group.zones and zones:
-        fix = f"to keep it as it is, pin it with `zones: [{', '.join(sorted(map(str, zones)))}]`. Otherwise {fix}"
+    fix = f"{_pinning(change)}Otherwise {_REACH}; or {_ALLOW}.".removeprefix("Otherwise ")
     message = f"{cause} replaces {group.name}, and its {_nodes(live)} cannot be drained: {obstacle}."
     yield Problem(group.path(*(edits[0].split(".") if edits else ())), message, fix)
 
@@ -175,7 +182,8 @@ def group_changes(change: GroupChange) -> Problems:
         old = "is drained and deleted" if change.drain else "goes, undrained" if live.running else "goes"
         message = f"{group.name} will be replaced: {new} starts before the old one {old}."
         drainable = live.running and change.ends_undrained and group.context.reaches_api
-        yield Problem(group.path(), message, "to have it drained, remove `allowReplacement`." if drainable else "")
+        fix = "to have it drained, remove `allowReplacement`." if drainable else _pinning(change).strip()
+        yield Problem(group.path(), message, fix)
     elif change.action is Action.ROLL and group.is_managed:
         unasked = release and not group.spec.image.release and "version" not in change.reasons
         why = " EKS takes the newest release whenever it rolls a group that has no pin." if unasked else ""

@@ -179,6 +179,8 @@ _CONFIG_MAP_CLUSTER = {
     "tags": OUR_TAGS | {Tag.CREATOR: f"{IAM}:role/founder"},
 }
 
+_NO_API = {"api_reachable": False}
+_PRIVATE = both({"endpoint": {"publicCidrs": []}}, access(mode="API"))
 RUNNING_STACK = {
     "no edit": ({}, {}, "addon-newer addons.coredns"),
     "a new name": ({"name": "other"}, {}, "cluster-replaced name"),
@@ -216,17 +218,32 @@ RUNNING_STACK = {
         answers(getCluster={"computeConfigs": [{"enabled": True}]}),
         "auto-mode-off autoMode",
     ),
-    "another instance type": (system(instanceTypes="m7i.xlarge"), {}, "group-replaced @.instanceTypes"),
+    "another instance type": (system(instanceTypes="m7i.xlarge"), {}, "group-changes @"),
+    "another instance type, and no API": (
+        system(instanceTypes="m7i.xlarge"),
+        _NO_API,
+        "group-replaced @.instanceTypes",
+    ),
     "an allowed replacement": (system(instanceTypes="m7i.xlarge", allowReplacement=True), {}, "group-changes @"),
-    "a new zone under a group": (network(zones=[A, B, C, D]), {}, "group-replaced @.zones"),
+    "a new zone under a group": (network(zones=[A, B, C, D]), {}, "group-changes @"),
     "a newer image at AWS": ({}, {"releases": 1}, "image-newer @.image"),
     "an edit under an old pin": (
         system(disk=100, image={"release": "1.36.2-20260710"}),
         {"releases": 1},
+        "group-changes @",
+    ),
+    "an edit under an old pin, behind a private endpoint": (
+        both(system(disk=100, image={"release": "1.36.2-20260710"}), _PRIVATE),
+        {"releases": 1},
         "pin-lost @.image.release",
     ),
-    "an older release": (system(image={"release": "1.36.2-20260601"}), {}, "group-downgraded @.image.release"),
+    "an older release, behind a private endpoint": (
+        both(system(image={"release": "1.36.2-20260601"}), _PRIVATE),
+        {},
+        "group-downgraded @.image.release",
+    ),
     "a renamed group": (both({"nodeGroups": {"system": None}}, extra()), {}, "group-removed @"),
+    "a renamed group, and no API": (both({"nodeGroups": {"system": None}}, extra()), _NO_API, "removal-undrained @"),
     "a template version made by hand": ({}, answers(getLaunchTemplate={"latestVersion": 2}), "group-drifted @"),
     "an add-on deleted by hand": ({}, answers(getAddon=None), "resource-gone"),
     "an entry that the file does not list": (

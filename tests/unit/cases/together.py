@@ -23,6 +23,18 @@ def public(*cidrs):
 
 
 MISTAKES = {
+    "every zone avoided": (
+        {"network": {"avoidZones": ["us-east-1a", "us-east-1b", "us-east-1c"]}},
+        "zones-all-avoided network.avoidZones",
+    ),
+    "an avoided zone that the network lacks": (
+        {"network": {"avoidZones": ["us-east-1d"]}},
+        "zone-outside-network network.avoidZones",
+    ),
+    "the only NAT gateway in an avoided zone": (
+        {"network": {"avoidZones": ["us-east-1a"], "egress": "single-nat"}},
+        "zone-still-used network.avoidZones",
+    ),
     "more nodes unavailable than the group has": (
         system(rollout={"maxUnavailable": 5}),
         "group-conflict @.rollout.maxUnavailable",
