@@ -35,6 +35,8 @@ ARBITRARY = {
     r"^(1\.36)\.\d+-\d{8}$": r"\1.…",
     r"^1\.\d+\.\d+-[0-9a-f]{8}$": "a Bottlerocket release",
     r"^v[\d.]+-eksbuild\.\d+$": "an add-on version",
+    r"^https://.*": "an endpoint",
+    r"^eks-(system|tainted)-.*": r"the Auto Scaling group of \1",
     r"^[A-Za-z0-9+/]{24,}=*$": "a certificate",
 }
 

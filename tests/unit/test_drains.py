@@ -6,11 +6,11 @@ from ekspath.testing import FakeAccount, deploy, review
 from tests.stacks import patched
 from tests.unit.cases.parts import verdict
 
-WEB = {"instanceTypes": ["m7i.large"], "size": {"min": 1, "max": 20, "initial": 6}}
+WEB = {"instanceTypes": ["m7i.xlarge"], "size": {"min": 1, "max": 20, "initial": 6}}
 ROLLED = WEB | {"kind": "self-managed", "rollout": {"policy": "rolling"}}
 START = patched({"access": {"mode": "API"}, "nodeGroups": {"web": WEB, "rolled": ROLLED}})
 PRIVATE = {"endpoint": {"publicCidrs": []}}
-NEW = {"instanceTypes": ["m7i.large"], "size": {"min": 0, "max": 20}}
+NEW = {"instanceTypes": ["m7i.xlarge"], "size": {"min": 0, "max": 20}}
 
 
 def edited(groups, start=START, **more):
@@ -78,7 +78,7 @@ def test_an_api_that_stops_answering_never_turns_a_drain_into_an_instance_refres
         ({"taints": ["batch=true:NoSchedule"]}, 0),
         ({"instanceTypes": ["g5.xlarge"]}, 0),
         ({"instanceTypes": ["m7i.2xlarge"]}, 6),
-        ({"instanceTypes": ["m7g.medium"]}, 12),
+        ({"instanceTypes": ["m7i.large"]}, 12),
     ],
     ids=str,
 )
