@@ -8,6 +8,8 @@ import re
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from ekspath_sandbox import Sandbox
 from ekspath_sandbox.rehearsal import substitute
@@ -56,7 +58,14 @@ def given(sandbox):
     role = iam.create_role(RoleName="own-cluster", AssumeRolePolicyDocument=trust)["Role"]
     iam.attach_role_policy(RoleName="own-cluster", PolicyArn="arn:aws:iam::aws:policy/AmazonEKSClusterPolicy")
     boundary = iam.create_policy(PolicyName="boundary", PolicyDocument=policy(NotAction="iam:*", Resource="*"))
+    default_key = kms.create_key()["KeyMetadata"]["Arn"]
+    ec2.modify_ebs_default_kms_key_id(KmsKeyId=default_key)
+    template = ec2.create_launch_template(LaunchTemplateName="team", LaunchTemplateData={"InstanceType": "m6i.large"})
+    public_key = Ed25519PrivateKey.generate().public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
     return {
+        "DEFAULT_KEY_ARN": default_key,
+        "TEMPLATE_ID": template["LaunchTemplate"]["LaunchTemplateId"],
+        "PUBLIC_KEY": public_key.decode(),
         "BOUNDARY_ARN": boundary["Policy"]["Arn"],
         "CLUSTER_ROLE_ARN": role["Arn"],
         "SECRETS_KEY_ARN": kms.create_key()["KeyMetadata"]["Arn"],
@@ -108,6 +117,17 @@ def test_every_group_joins_with_the_image_that_it_asked_for(cluster, given):
     assert "-1.35-" in images["edge"]
 
 
+def test_groups_join_with_what_the_team_brought_and_under_the_accounts_own_key(sandbox, cluster, given):
+    images, labels = images_by_group(cluster), [node["metadata"]["labels"] for node in cluster.ready_nodes()]
+
+    assert {"own-template", "own-template-by-id", "own-user-data"} <= images.keys()
+    assert "-arm64-" in images["selected"]
+    assert [each["ekspath/group"] for each in labels if each.get("bootstrap") == "own"] == ["own-user-data"]
+    (pair,) = sandbox.client("ec2").describe_key_pairs()["KeyPairs"]
+    assert pair["KeyName"].startswith("own-network-selected-")
+    assert sandbox.client("kms").list_grants(KeyId=given["DEFAULT_KEY_ARN"])["Grants"]
+
+
 def test_each_zone_has_an_eni_config_that_names_its_pod_subnet(sandbox, cluster):
     named = {each["metadata"]["name"]: each["spec"]["subnet"] for each in cluster.get("eniconfigs")["items"]}
 
@@ -149,6 +169,15 @@ def test_nodes_join_in_another_stacks_network_and_a_refreshed_preview_is_empty(b
     assert images["windows"] == "Windows_Server-2022-English-Core-EKS_Optimized-1.36-2026.07.14"
     assert images["windows-self-managed"] == "Windows_Server-2025-English-Full-EKS_Optimized-1.36-2026.07.14"
     assert changes(borrowed.preview("--refresh", *PARALLEL)) == []
+
+
+def test_a_windows_group_is_told_what_to_write_once_its_image_is_private(sandbox, borrowed):
+    sandbox.control.retire_images()
+
+    preview = borrowed.preview(*PARALLEL)
+
+    assert changes(preview) == []
+    assert preview.output.count("AWS has made 1.36-2026.07.14 private") == 2
 
 
 def test_without_the_agent_every_role_goes_through_irsa(borrowed):

@@ -20,6 +20,15 @@ ELSEWHERE = {
     "ClusterSpec.waivers": "steers findings only: test_shared_defaults.py",
     "PrincipalSpec.name": "names the resources of an Output: test_components.py",
     "PolicySpec.name": "names the attachment of an Output: test_components.py",
+    "NodeGroupSpec.grantDefaultKey": "needs an account with such a key: test_ebs_key.py",
+    **dict.fromkeys(
+        [
+            *("SshSpec.publicKey", "NodeGroupSpec.subnetIds", "NodeGroupSpec.postBootstrap", "NodeGroupSpec.userData"),
+            *(f"LaunchTemplateSpec.{key}" for key in ("id", "name", "version")),
+            *(f"InstanceSelectorSpec.{key}" for key in ("vcpus", "memory", "architecture")),
+        ],
+        "is shown with its effect on a running group: test_group_options.py",
+    ),
 }
 ROWS = [(stack, model, *row) for stack, models in EFFECTS.items() for model, rows in models.items() for row in rows]
 

@@ -7,17 +7,17 @@ import pytest
 from ekspath import Severity, checks
 from ekspath.testing import FakeAccount, review
 from tests.stacks import BASE, patched
-from tests.unit.cases import addons, cluster, groups, networks, node_agents, together
+from tests.unit.cases import addons, cluster, given, groups, networks, node_agents, together
 from tests.unit.cases.accepted import ACCEPTED
 from tests.unit.cases.account import NEW_STACK, RUNNING_STACK
 from tests.unit.cases.parts import IAM, both, offline, verdict
 from tests.unit.cases.tuned import deployed
 
 IN_THE_FILE = cluster.MISTAKES | networks.MISTAKES | groups.MISTAKES | addons.MISTAKES | node_agents.MISTAKES
-IN_THE_FILE |= together.MISTAKES
-NEW_STACK = NEW_STACK | addons.NEW_STACK | together.NEW_STACK
+IN_THE_FILE |= together.MISTAKES | given.MISTAKES
+NEW_STACK = NEW_STACK | addons.NEW_STACK | together.NEW_STACK | given.NEW_STACK
 RUNNING_STACK = RUNNING_STACK | addons.RUNNING_STACK
-ACCEPTED = ACCEPTED | addons.ACCEPTED | node_agents.ACCEPTED | together.ACCEPTED
+ACCEPTED = ACCEPTED | addons.ACCEPTED | node_agents.ACCEPTED | together.ACCEPTED | given.ACCEPTED
 NOTES = {check.code for check in checks.CHECKS if check.severity is Severity.NOTE}
 ROLE_CHAIN = {"aws:assumeRoles": [{"roleArn": f"{IAM}:role/hub"}, {"roleArn": f"{IAM}:role/platform-admin"}]}
 
@@ -93,5 +93,7 @@ def test_every_check_has_a_case_and_a_code_of_its_own():
         *("token-identity", "group-duplicated", "tag-not-secret", "value-not-secret"),
         *("group-undecided", "template-unchecked", "instance-type-order", "group-gone", "entries-partly-checked"),
         "drain-unchecked",  # tests/e2e/test_drains.py
+        # test_windows_images.py and test_group_options.py
+        *("image-expires", "image-gone", "template-needs-refresh"),
     }
     assert len(set(codes)) == len(codes)

@@ -46,6 +46,19 @@ class CustomImage:
     sizes: dict[str, int]
 
 
+@dataclass(frozen=True)
+class GivenTemplate:
+    """A team's own launch template. The provider can read only its latest version."""
+
+    id: str
+    latest_version: int
+    has_image: bool
+    instance_type: str
+    security_groups: tuple[str, ...]
+    # What it sets that EKS keeps for itself, in words.
+    forbidden: tuple[str, ...]
+
+
 class AddonVersions(NamedTuple):
     default: str
     newest: str
@@ -126,6 +139,8 @@ class Account:
 
     zone_ids: dict[str, str] = field(default_factory=dict)
     instance_types: dict[str, InstanceType | None] = field(default_factory=dict)
+    # By vCPUs, GiB of memory and architecture.
+    matching_types: dict[tuple[int, float, str], list[str]] = field(default_factory=dict)
     offerings: dict[str, frozenset[str]] = field(default_factory=dict)
     # By AMI type, Kubernetes minor and release. The release None is the newest.
     images: dict[tuple[str, str, str | None], Image | None] = field(default_factory=dict)
@@ -147,6 +162,11 @@ class Account:
     users: dict[str, str | None] = field(default_factory=dict)
     permission_sets: dict[str, list[str]] = field(default_factory=dict)
     keys: dict[str, Key | None] = field(default_factory=dict)
+    # None where it is AWS's key. `ebs_keys` also has the earlier defaults, which older volumes still use.
+    default_ebs_key: str | None = None
+    ebs_keys: list[str] = field(default_factory=list)
+    # By the ID or the name that the file has.
+    templates: dict[str, GivenTemplate | None] = field(default_factory=dict)
     key_pairs: dict[str, str | None] = field(default_factory=dict)
     # ARNs by the name or ARN that the file has.
     policies: dict[str, str | None] = field(default_factory=dict)

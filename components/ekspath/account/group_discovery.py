@@ -28,8 +28,11 @@ class GroupDiscovery:
     def _is_here(self, component: Resource) -> bool:
         """One stack can have several clusters. A group's template names the security group of its own."""
         template = self._state.get("NodeGroup", "LaunchTemplate", component.name)
+        if not template:
+            managed = self._state.get("NodeGroup", "NodeGroup", component.name)
+            return managed.get("clusterName") in (None, self._cluster["name"])
         groups = str([template.get("vpcSecurityGroupIds"), template.get("networkInterfaces")])
-        return not template or (self._cluster["vpcConfig"].get("clusterSecurityGroupId") or "") in groups
+        return (self._cluster["vpcConfig"].get("clusterSecurityGroupId") or "") in groups
 
     async def _find(self, kind: Kind, name: str) -> LiveGroup | None:
         if kind is Kind.MANAGED:

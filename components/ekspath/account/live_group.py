@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, Self
 
 from ekspath.spec.node_group import Kind
 
+CUSTOM = "CUSTOM"
+"""The AMI type of a managed group whose template names an image."""
+
 
 class TemplateVersion(NamedTuple):
     """What one version of a launch template was made from. The group's component has these as its outputs.

@@ -17,7 +17,8 @@ Answer = dict[str, Any]
 _DENIED = re.compile(r"AccessDenied|UnauthorizedOperation|not authorized|AuthFailure")
 # The provider passes on no error code of its own, only text.
 _MISSING = re.compile(
-    r"NotFound|NoSuchEntity|Invalid(InstanceType|AMIID|ServiceName)|couldn't find|no matching|empty result|no results"
+    r"NotFound|NoSuchEntity|Invalid(InstanceType|AMIID|ServiceName|LaunchTemplate)"
+    r"|couldn't find|no matching|empty result|no results"
 )
 
 

@@ -2,16 +2,21 @@
 
 import asyncio
 import json
+import re
 
 from ekspath.account.facts import Account, AddonVersions, CustomImage, Image, InstanceType, Quota
 from ekspath.account.lookups import Answer, Lookups, attempt, together, where
 from ekspath.catalog import limits
 from ekspath.catalog.addons import DEFAULTS
-from ekspath.catalog.images import Accelerator, ImageFamily
+from ekspath.catalog.images import FAMILIES, Accelerator, ImageFamily
 from ekspath.catalog.regions import partition_of
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.hardware import InstanceSelectorSpec
 from ekspath.spec.network import NetworkSpec
 from ekspath.spec.node_group import NodeGroupSpec
+
+# General purpose, compute, memory and burstable. The other series are for accelerators, storage, HPC and Macs.
+_PLAIN_SERIES = re.compile(r"[cmrtxz]\d")
 
 
 async def region(aws: Lookups, account: Account) -> str:
@@ -101,6 +106,18 @@ def _instance_type(name: str, answer: Answer) -> InstanceType:
     )
 
 
+async def matching_types(aws: Lookups, account: Account, selector: InstanceSelectorSpec) -> list[str]:
+    wanted = {
+        "vcpu-info.default-vcpus": [str(selector.vcpus)],
+        "memory-info.size-in-mib": [str(round(selector.memory * 1024))],
+        "processor-info.supported-architecture": [selector.architecture.value],
+    }
+    answer = await aws.get("ec2/getInstanceTypes", filters=where(**wanted))
+    names = sorted(filter(_PLAIN_SERIES.match, answer.get("instanceTypes") or ()))
+    account.matching_types[selector.attributes] = names
+    return names
+
+
 async def offerings(aws: Lookups, account: Account, name: str) -> None:
     filters = where(**{"instance-type": [name]})
     answer = await aws.get("ec2/getInstanceTypeOfferings", filters=filters, locationType="availability-zone")
@@ -117,7 +134,12 @@ async def image(aws: Lookups, account: Account, family: ImageFamily, version: st
     if release is None:
         paths = (path.format(version=version) for path in (family.newest_id, family.newest_release))
         image_id, text = await asyncio.gather(*(_parameter(aws, path) for path in paths))
-        named = json.loads(text)["release_version"] if text and text.startswith("{") else text
+        named = json.loads(text).get("release_version") if text and text.startswith("{") else text
+        if image_id and not named and family.is_windows:
+            # The image's own name ends in the date of its release.
+            answer = await aws.find("ec2/getAmi", filters=where(**{"image-id": [image_id]}))
+            day = re.search(r"-\d{4}\.\d\d\.\d\d$", (answer or {}).get("name") or "")
+            named = version + day[0] if day else None
         found = Image(image_id, named) if image_id and named else None
     else:
         before, _, after = release.partition("-")
@@ -126,11 +148,20 @@ async def image(aws: Lookups, account: Account, family: ImageFamily, version: st
             sibling = f"{place.rpartition('/')[0]}/{family.newest_release.rpartition('/')[2]}"
             image_id, named = await asyncio.gather(_parameter(aws, place), _parameter(aws, sibling))
         else:
-            answer = await aws.find("ec2/getAmi", owners=["amazon"], mostRecent=True, filters=where(name=[place]))
+            answer = await aws.find(
+                "ec2/getAmi", owners=["amazon"], mostRecent=True, includeDeprecated=True, filters=where(name=[place])
+            )
             image_id, named = answer["id"] if answer else None, None
         # Bottlerocket's full release ends in a commit hash, which people leave out.
         found = Image(image_id, named or release) if image_id and (named or release).startswith(release) else None
     account.images[family.ami_type, version, release] = found
+
+
+async def windows_images(aws: Lookups, account: Account) -> None:
+    """The images that Windows groups run, which AWS makes private after four months."""
+    families = {each.ami_type: each for each in FAMILIES.values() if each.is_windows}
+    in_use = (each.made_from for each in account.live.all_groups if each.made_from.ami_type in families)
+    await together(image(aws, account, families[each.ami_type], each.version, each.release) for each in in_use)
 
 
 async def custom_image(aws: Lookups, account: Account, image_id: str) -> None:
@@ -148,14 +179,16 @@ async def custom_image(aws: Lookups, account: Account, image_id: str) -> None:
 
 async def hardware(aws: Lookups, account: Account, cluster: ClusterSpec, group: NodeGroupSpec) -> None:
     """A group's instance types and, since they decide the family, then its images."""
+    selector = group.instance_selector
+    names = group.instance_types or (await matching_types(aws, account, selector) if selector else [])
 
     async def types_then_images() -> None:
-        await together(instance_type(aws, account, name) for name in group.instance_types)
+        await together(instance_type(aws, account, name) for name in names)
         if isinstance(group.image.id, str):
             await attempt(account, "custom images", custom_image(aws, account, group.image.id))
-        elif group.image.id is None and (family := account.image_family(group.os, group.instance_types)):
+        elif group.image.id is None and (family := account.image_family(group.os, names)):
             version = group.version or cluster.version
             await together(image(aws, account, family, version, release) for release in {None, group.image.release})
 
-    sold = together(offerings(aws, account, name) for name in group.instance_types)
+    sold = together(offerings(aws, account, name) for name in names)
     await together([types_then_images(), attempt(account, "where instance types are sold", sold)])

@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Iterator
 from ipaddress import IPv4Network
 from typing import Any
 
-from ekspath.account.facts import AUTOSCALING_ROLE, Account, Deployer, Key, Role, Route, Subnet, Vpc
-from ekspath.account.lookups import Lookups, attempt, where
+from ekspath.account.facts import AUTOSCALING_ROLE, Account, Deployer, GivenTemplate, Key, Role, Route, Subnet, Vpc
+from ekspath.account.lookups import Lookups, attempt, block, where
 from ekspath.account.offers import region
 from ekspath.catalog.regions import partition_of
 from ekspath.spec.arns import IamArn, last_part
 from ekspath.spec.cluster import ClusterSpec
+from ekspath.spec.given_template import LaunchTemplateSpec
 from ekspath.spec.references import Referent, references
 
 
@@ -112,7 +113,7 @@ async def _policy(aws: Lookups, account: Account, name_or_arn: str) -> None:
     account.policies[name_or_arn] = arn if await aws.find("iam/getPolicy", arn=arn) else None
 
 
-async def _key(aws: Lookups, account: Account, arn: str) -> None:
+async def key(aws: Lookups, account: Account, arn: str) -> None:
     answer = await aws.find("kms/getKey", keyId=arn)
     account.keys[arn] = None
     if answer:
@@ -130,6 +131,29 @@ async def _key_pair(aws: Lookups, account: Account, name: str) -> None:
     account.key_pairs[name] = answer["keyName"] if answer else None
 
 
+async def launch_template(aws: Lookups, account: Account, given: LaunchTemplateSpec) -> None:
+    answer = await aws.find("ec2/getLaunchTemplate", **{"id" if given.id else "name": given.id_or_name})
+    account.templates[given.id_or_name] = None
+    if answer:
+        interfaces = answer.get("networkInterfaces") or ()
+        forbidden = {
+            "an instance profile": any(block(answer, "iamInstanceProfile").values()),
+            "a subnet": any(each.get("subnetId") for each in interfaces),
+            "spot options": block(answer, "instanceMarketOption").get("marketType") == "spot",
+            "hibernation": block(answer, "hibernationOption").get("configured"),
+            "a shutdown behaviour": answer.get("instanceInitiatedShutdownBehavior"),
+        }
+        on_interfaces = (group for each in interfaces for group in each.get("securityGroups") or ())
+        account.templates[given.id_or_name] = GivenTemplate(
+            id=answer["id"],
+            latest_version=int(answer["latestVersion"]),
+            has_image=bool(answer.get("imageId")),
+            instance_type=answer.get("instanceType") or "",
+            security_groups=(*(answer.get("vpcSecurityGroupIds") or ()), *on_interfaces),
+            forbidden=tuple(what for what, is_set in forbidden.items() if is_set),
+        )
+
+
 # What each look-up is called in a finding, and whether resources are made from its answer.
 _LOOKUPS = {
     Referent.VPC: (_vpc, "the VPC", True),
@@ -139,7 +163,7 @@ _LOOKUPS = {
     Referent.PRINCIPAL: (_principal, "IAM roles and users", False),
     Referent.ROLE: (_principal, "IAM roles and users", False),
     Referent.POLICY: (_policy, "IAM policies", False),
-    Referent.KEY: (_key, "KMS keys", False),
+    Referent.KEY: (key, "KMS keys", False),
     Referent.SECURITY_GROUP: (_security_group, "security groups", False),
     Referent.KEY_PAIR: (_key_pair, "key pairs", False),
 }

@@ -9,6 +9,7 @@ import pulumi
 from ekspath.account import offers, references
 from ekspath.account.credentials import TokenCommand, token_command
 from ekspath.account.discovery import Discovery
+from ekspath.account.ebs_key import default_ebs_key
 from ekspath.account.facts import Account
 from ekspath.account.live import Owner
 from ekspath.account.lookups import Lookups, attempt, together
@@ -32,7 +33,10 @@ async def survey(
         "the zones": offers.zones(aws, account),
         "what this stack already has": _discover(aws, account, state, spec, owner, named),
         "instance types and images": _hardware(aws, account, spec),
+        "launch templates": _templates(aws, account, spec),
     }
+    if owner.cluster:
+        essential["the default EBS key"] = default_ebs_key(aws, account, state, owner)
     await together(
         [
             named,
@@ -51,6 +55,7 @@ async def _discover(
     await Discovery(aws, account, await state, spec, owner).run(named)
     if not account.live.cluster:
         return
+    await attempt(account, "whether the Windows images in use still exist", offers.windows_images(aws, account))
     # An Output can roll a group or replace the cluster, so the checks wait for it. A first create does not.
     for output in unknown_parts([vars(section) for _, section in sections(spec)]):
         if isinstance(output, pulumi.Output) and await output.is_known():
@@ -61,6 +66,11 @@ async def _discover(
 
 async def _hardware(aws: Lookups, account: Account, spec: ClusterSpec) -> None:
     await together(offers.hardware(aws, account, spec, group) for group in spec.groups().values())
+
+
+async def _templates(aws: Lookups, account: Account, spec: ClusterSpec) -> None:
+    given = (group.launch_template for group in spec.groups().values())
+    await together(references.launch_template(aws, account, each) for each in given if each and each.id_or_name)
 
 
 def _advisory(aws: Lookups, account: Account, spec: ClusterSpec, owner: Owner) -> Iterator[tuple[str, Awaitable[None]]]:

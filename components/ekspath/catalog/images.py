@@ -21,6 +21,10 @@ class ImageFamily:
     # The image of one release: an SSM parameter if it starts with a slash, otherwise the image's name.
     release: str
 
+    @property
+    def is_windows(self) -> bool:
+        return self.ami_type.startswith("WINDOWS")
+
 
 def _al2023(arch: str, accelerator: Accelerator) -> ImageFamily:
     base = f"/aws/service/eks/optimized-ami/{{version}}/amazon-linux-2023/{arch}/{accelerator}"

@@ -19,6 +19,7 @@ from ekspath.checks import (  # noqa: F401 (importing a topic registers its chec
     disks,
     drift,
     existing_vpc,
+    given_template,
     hardware,
     images,
     ingress,
@@ -32,7 +33,10 @@ from ekspath.checks import (  # noqa: F401 (importing a topic registers its chec
     regions,
     rollout,
     silencing,
+    ssh,
     tags,
+    user_data,
+    windows_images,
     workloads,
 )
 from ekspath.checks.registry import CHECKS, Check, whole
@@ -54,6 +58,7 @@ _CAUSES = {
     "group-removed": ("removal-undrained",),
     "held-back-group-created": ("version-skew",),
     "image-unavailable": ("release-mismatch", "version-skew"),
+    "template-unusable": ("template-invalid",),
     "instance-type-unknown": ("instance-types-invalid",),
 }
 

@@ -10,6 +10,7 @@ from ekspath.checks.registry import Problem, Problems, each_group, error
 from ekspath.plan.launch_template import bootstrap
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.user_data import POWERSHELL_TAG, USER_DATA_LIMIT, Bootstrap, ClusterDetails, render
+from ekspath.spec.scaling import WarmState
 from ekspath.spec.unknown import fill_unknown
 
 # As long as the real ones, which exist only once the cluster does.
@@ -54,6 +55,27 @@ def script_invalid(group: GroupPlan) -> Problems:
         yield Problem(path, message, "give the script alone; use `kubeletConfig` and `kubeletArgs` for the rest.")
 
 
+@error("post-bootstrap-invalid", each_group)
+def post_bootstrap_invalid(group: GroupPlan) -> Problems:
+    """A script after the bootstrap would not run."""
+    spec, path = group.spec, group.path("postBootstrap")
+    if spec.post_bootstrap is None:
+        return
+    text = spec.post_bootstrap if isinstance(spec.post_bootstrap, str) else ""
+    if spec.os.family == "bottlerocket":
+        yield Problem(path, "Bottlerocket has no shell to run it.", "use `settings.host-containers`, or a DaemonSet.")
+    elif spec.os.is_windows and not group.bootstraps_itself:
+        message = "EKS runs a managed Windows node's bootstrap after all of its user data."
+        yield Problem(path, message, "use `preBootstrap`, or `kind: self-managed`.")
+    elif spec.os.is_windows and POWERSHELL_TAG.search(text):
+        yield Problem(path, "The script is put in a <powershell> block, which its own tags would end.", "remove them.")
+    elif text.lstrip().startswith("#cloud-config"):
+        yield Problem(path, "cloud-init has ended by the time that kubelet starts.", "write a shell script.")
+    elif spec.warm_pool and spec.warm_pool.state is WarmState.STOPPED:
+        message = "An instance of the warm pool is stopped before kubelet starts, and then forgets the script."
+        yield Problem(path, message, "use `warmPool: {state: Running}`, or a DaemonSet.")
+
+
 @error("user-data-too-large", each_group)
 def user_data_too_large(group: GroupPlan) -> Problems:
     """A node's user data is over EC2's 16 KB."""
@@ -65,5 +87,6 @@ def user_data_too_large(group: GroupPlan) -> Problems:
     size = len(render(node, _SAMPLE_CLUSTER).encode())
     if size > USER_DATA_LIMIT:
         message = f"With the bootstrap, the user data is about {size:,} bytes, and EC2 takes {USER_DATA_LIMIT:,}."
-        path = group.path("preBootstrap") if node["script"] else group.path()
+        scripts = {"userData": node["user_data"], "preBootstrap": node["script"], "postBootstrap": node["post_script"]}
+        path = group.path(*sorted(filter(scripts.get, scripts), key=lambda key: -len(scripts[key]))[:1])
         yield Problem(path, message, "let a short script download the rest, or build it into an image.")

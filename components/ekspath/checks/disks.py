@@ -2,11 +2,13 @@
 
 import re
 
+from ekspath.account.facts import is_missing
 from ekspath.catalog import limits
 from ekspath.catalog.images import DISKS
 from ekspath.checks.registry import Problem, Problems, each_group, error, ignored
 from ekspath.findings import KeyPath
-from ekspath.plan.launch_template import EXTRA_VOLUME_SIZE, pod_device
+from ekspath.plan.cluster import Plan
+from ekspath.plan.launch_template import EXTRA_VOLUME_SIZE, disk_keys, pod_device
 from ekspath.plan.node_group import GroupPlan
 from ekspath.spec.disks import DiskSpec, VolumeType
 
@@ -62,3 +64,17 @@ def disk_too_small(group: GroupPlan) -> Problems:
     if group.disk_size < smallest:
         message = f"The image needs {smallest} GiB, and the disk has {group.disk_size}."
         yield Problem(group.path("disk", "size"), message, f"use {smallest} or more.")
+
+
+@error("default-key-unusable", account=True)
+def default_key_unusable(plan: Plan) -> Problems:
+    """The account's default EBS key cannot encrypt the nodes' disks."""
+    arn, keys = plan.account.default_ebs_key, plan.account.keys
+    key = keys.get(arn or "")
+    if not (is_missing(keys, arn) or (key and (key.state != "Enabled" or not key.symmetric))):
+        return
+    state = "gone" if not key else key.state if key.state != "Enabled" else "not symmetric"
+    for group in plan.definitions:
+        if any(each is arn for each in disk_keys(group).values()):
+            message = f"The account's default EBS key, {arn}, is {state}, so each new node would end as it starts."
+            yield Problem(group.path("disk"), message, "enable it, choose another default, or set `kmsKeyArn`.")

@@ -22,12 +22,14 @@ def resource_gone(plan: Plan) -> Problems:
 def group_gone(change: GroupChange) -> Problems:
     """A node group or its launch template was deleted outside Pulumi."""
     group, deployed = change.group, change.deployed
+    is_ours = not group.spec.launch_template and "launchTemplate" not in change.reasons
+    live = change.live if is_ours else None
     if deployed.gone and change.action is Action.CREATE:
         message = (
             f"{deployed.gone[0].physical_name} was deleted outside Pulumi. This update creates {group.name} again."
         )
         yield Problem(group.path(), message, "if it was meant to go, remove it from the file.")
-    elif change.live and (deployed.template_is_gone or change.live.launch.template_id != deployed.template_id):
+    elif live and (deployed.template_is_gone or live.launch.template_id != deployed.template_id):
         message = f"The launch template that {group.name} runs was deleted, or is not this stack's."
         fix = "its next roll replaces the group." if change.stays_on else "this update gives it ours again."
         yield Problem(group.path(), message, fix)
@@ -53,6 +55,8 @@ def group_drifted(change: GroupChange) -> Problems:
         if differs:
             message = f"The {key} of {group.name} in AWS are not those that Pulumi recorded."
             yield Problem(group.path(key), message, f"{_REFRESH} to set those of the file.")
+    if group.spec.launch_template:
+        return
     if (
         change.stays_on
         and not deployed.template_is_gone

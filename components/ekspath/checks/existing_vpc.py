@@ -13,9 +13,9 @@ _PATH = ("network", "existing")
 
 
 def _found(plan: Plan, *tiers: Tier) -> list[tuple[SubnetPlan, Subnet]]:
-    return [
-        (subnet, subnet.found) for subnet in plan.network.subnets if subnet.found and subnet.tier in (tiers or Tier)
-    ]
+    of_groups = (subnet for group in plan.definitions if group.spec.get("subnet_ids") for subnet in group.subnets)
+    subnets = dict.fromkeys([*plan.network.subnets, *of_groups])
+    return [(subnet, subnet.found) for subnet in subnets if subnet.found and subnet.tier in (tiers or Tier)]
 
 
 @error("subnets-too-few")
@@ -30,7 +30,9 @@ def subnets_too_few(plan: Plan) -> Problems:
         yield Problem(
             (*_PATH, key), "The control plane needs subnets in two zones.", "list subnets of two or more zones."
         )
-    private = plan.cluster.fargate_profiles or any(group.spec.subnets == "private" for group in plan.definitions)
+    private = plan.cluster.fargate_profiles or any(
+        group.spec.subnets == "private" and not group.spec.subnet_ids for group in plan.definitions
+    )
     if private and key != "privateSubnets" and not network.tier(Tier.PRIVATE):
         yield Problem((*_PATH, "privateSubnets"), "The nodes have no subnets.", "list their private subnets.")
 
@@ -51,6 +53,9 @@ def subnet_elsewhere(plan: Plan) -> Problems:
     for subnet, found in _found(plan):
         if plan.network.vpc_id not in (None, found.vpc_id):
             yield Problem(subnet.path, f"{found.id} is in {found.vpc_id}.", f"use subnets of {plan.network.vpc_id}.")
+        elif not (plan.network.vpc_id or plan.network.spec.existing):
+            message = f"{found.id} is in {found.vpc_id}, and this stack creates a VPC of its own."
+            yield Problem(subnet.path, message, "name that VPC under `network.existing`, or use `zones`.")
 
 
 @error("vpc-dns", account=True)

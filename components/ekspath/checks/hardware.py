@@ -1,8 +1,11 @@
 """Checks of instance types and images against what the account offers."""
 
 from ekspath.account.facts import is_missing
-from ekspath.checks.registry import Problem, Problems, each_group, error, warning
+from ekspath.checks.registry import Problem, Problems, each_group, error, note, warning
+from ekspath.checks.rollout import each_change
 from ekspath.findings import listed
+from ekspath.plan.change import GroupChange
+from ekspath.plan.cluster import Plan
 from ekspath.plan.node_group import GroupPlan
 from ekspath.spec.node_group import Capacity
 
@@ -16,7 +19,44 @@ def instance_type_unknown(group: GroupPlan) -> Problems:
     for name in group.type_names:
         if is_missing(group.context.account.instance_types, name):
             message = f"{group.context.region} has no instance type {name}."
-            yield Problem(group.path("instanceTypes"), message, "check its spelling, and that the region sells it.")
+            yield Problem(group.types_path, message, "check its spelling, and that the region sells it.")
+
+
+@error("selector-conflict", each_group)
+def selector_conflict(group: GroupPlan) -> Problems:
+    """`instanceSelector` goes with an option that needs the instance types by name."""
+    spec, path = group.spec, group.path("instanceSelector")
+    if not spec.instance_selector:
+        return
+    if spec.instance_types:
+        yield Problem(path, "`instanceSelector` would have no effect beside `instanceTypes`.", "keep one of them.")
+    elif spec.capacity_reservation is not None or spec.warm_pool or spec.capacity is Capacity.CAPACITY_BLOCK:
+        message = "A reservation or a warm pool is for one instance type, and a selector gives several."
+        yield Problem(path, message, "name that type under `instanceTypes`.")
+
+
+@error("selector-unmatched", account=True)
+def selector_unmatched(plan: Plan) -> Problems:
+    """No instance type has the selector's attributes and suits the group."""
+    for group in plan.groups:
+        selector = group.spec.instance_selector
+        matching = plan.account.matching_types.get(selector.attributes) if selector else None
+        if matching is None or group.type_names:
+            continue
+        if matching:
+            message = f"None of {listed(matching)} is a Nitro type that suits the group and is sold in all its zones."
+            yield Problem(group.types_path, message, "use fewer zones or another size, or write `instanceTypes`.")
+        else:
+            message = f"{plan.region} has no instance type without accelerators that is of exactly this size."
+            yield Problem(group.types_path, message, "use a size that EC2 has, such as 2 vCPUs with 4, 8 or 16 GiB.")
+
+
+@note("types-selected", each_change, account=True)
+def types_selected(change: GroupChange) -> Problems:
+    """The run chooses a group's instance types."""
+    group = change.group
+    if group.selects_types and group.type_names and (change.creates or group.types_key in change.reasons):
+        yield Problem(group.types_path, f"{group.name} gets {listed(group.type_names)}, and keeps them.", "")
 
 
 def _unsold(group: GroupPlan) -> dict[str, list[str]]:
@@ -49,9 +89,7 @@ def instance_type_not_sold(group: GroupPlan) -> Problems:
                 if selling
                 else f"add {anywhere or 'a zone that sells it'} to the network, or use another type."
             )
-            yield Problem(
-                group.path("instanceTypes"), f"{zone} does not sell {listed(names)}, so launches there fail.", fix
-            )
+            yield Problem(group.types_path, f"{zone} does not sell {listed(names)}, so launches there fail.", fix)
 
 
 @warning("instance-type-partly-sold", each_group, account=True)
@@ -59,9 +97,7 @@ def instance_type_partly_sold(group: GroupPlan) -> Problems:
     """One of a group's zones sells only some of its instance types."""
     for zone, names in _unsold(group).items():
         if not _fails_without(group, names):
-            yield Problem(
-                group.path("instanceTypes"), f"{zone} does not sell {listed(names)}.", "use types that it sells."
-            )
+            yield Problem(group.types_path, f"{zone} does not sell {listed(names)}.", "use types that it sells.")
 
 
 @error("instance-types-mixed", each_group, account=True)
@@ -71,7 +107,7 @@ def instance_types_mixed(group: GroupPlan) -> Problems:
         kinds = {getattr(each, attribute): each.name for each in group.types}
         if len(kinds) > 1 and not (attribute == "accelerator" and group.has_custom_image):
             message = f"One image cannot serve {listed(f'{name} ({kind})' for kind, name in kinds.items())}."
-            yield Problem(group.path("instanceTypes"), message, "make a group for each.")
+            yield Problem(group.types_path, message, "make a group for each.")
 
 
 @error("instance-type-unfit", each_group, account=True)
@@ -79,13 +115,12 @@ def instance_type_unfit(group: GroupPlan) -> Problems:
     """An instance type lacks something that the group asks for."""
     spec, network = group.spec, group.network
     needs_nitro = (network.is_ipv6 or network.spec.prefix_delegation) and not spec.os.is_windows
-    disks = {None: 0, "RAID10": 4}.get(spec.local_storage, 1)
     for each in group.types:
         lacks = (
             ("efa", spec.efa and not each.efa_interfaces, "has no EFA"),
             ("efa", spec.efa and each.name.startswith(_OTHER_EFA_LAYOUTS), "has an EFA layout that ekspath lacks"),
             ("cpuCredits", spec.cpu_credits and not each.burstable, "has no CPU credits"),
-            ("localStorage", each.local_disks < disks, f"has {each.local_disks} local disks"),
+            ("localStorage", each.local_disks < spec.local_disks_needed, f"has {each.local_disks} local disks"),
             (
                 "capacity",
                 each.usage_classes and spec.capacity not in each.usage_classes,
@@ -124,7 +159,7 @@ def image_unavailable(group: GroupPlan) -> Problems:
             yield Problem(
                 path, f"{image_id} is not a {spec.os} image, so it would not read its bootstrap.", "set `os`."
             )
-    elif image_id is None and group.family is None:
+    elif not group.has_custom_image and group.family is None:
         yield Problem(
             group.path("os"), f"There is no {spec.os} image for {hardware.name}.", "use another `os` or type."
         )

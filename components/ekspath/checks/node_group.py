@@ -4,7 +4,9 @@ import re
 from graphlib import CycleError, TopologicalSorter
 
 from ekspath.catalog import limits
+from ekspath.checks.given_template import ignored_by_template
 from ekspath.checks.registry import Problem, Problems, each_group, each_of, error, ignored, repeats, warning
+from ekspath.checks.user_data import ignored_by_user_data
 from ekspath.findings import listed
 from ekspath.plan.addresses import Tier
 from ekspath.plan.cluster import Plan
@@ -35,7 +37,7 @@ def instance_types_invalid(group: GroupPlan) -> Problems:
     """A group has no instance types, too many, or one that is not a type's name."""
     path = group.path("instanceTypes")
     most = limits.MANAGED_INSTANCE_TYPES if group.is_managed else limits.SELF_MANAGED_INSTANCE_TYPES
-    if not group.type_names:
+    if not (group.type_names or group.selects_types):
         yield Problem(path, "The group names no instance type.", "add `instanceTypes: [m7i.large]`.")
     elif len(group.type_names) > most:
         yield Problem(path, f"A {group.spec.kind} group takes at most {most} instance types.", "split it in two.")
@@ -89,11 +91,18 @@ def _ignored_by_os(group: GroupPlan) -> Problems:
             yield from ignored(spec, path, "kubeletArgs maxPods", "EKS starts a managed Windows node's kubelet itself")
 
 
+def _ignored_by_ids(group: GroupPlan) -> Problems:
+    if group.spec.subnet_ids:
+        yield from ignored(group.spec, group.path(), "zones subnets", "`subnetIds` says where the nodes run")
+
+
 @error("group-option-ignored", each_group)
 def group_option_ignored(group: GroupPlan) -> Problems:
     """An option does not apply to this kind of group or this operating system."""
     own = group.context.cluster.node_groups[group.key]
-    for problem in each_of(group, _ignored_by_kind, _ignored_by_os):
+    for problem in each_of(
+        group, _ignored_by_kind, _ignored_by_os, _ignored_by_ids, ignored_by_template, ignored_by_user_data
+    ):
         if own.names_by_key()[str(problem.path[2])] in own.model_fields_set:
             yield problem
         else:
@@ -161,7 +170,7 @@ def _efa_conflicts(group: GroupPlan) -> Problems:
 def _reservation_conflicts(group: GroupPlan) -> Problems:
     spec, path = group.spec, group.path("capacityReservation")
     if spec.capacity_reservation is None:
-        if spec.capacity is Capacity.CAPACITY_BLOCK:
+        if spec.capacity is Capacity.CAPACITY_BLOCK and not spec.launch_template:
             message = "Nodes launch into a capacity block by its ID, and none is given."
             yield Problem(group.path("capacity"), message, "add `capacityReservation`.")
     elif spec.capacity is Capacity.SPOT:

@@ -15,6 +15,7 @@ from ekspath.catalog.addons import (
     COREDNS_LABELS,
     CUSTOM_NETWORKING,
     DEFAULTS,
+    EBS_CSI,
     NEEDS,
     oldest_series,
 )
@@ -98,7 +99,8 @@ class AddonPlan:
         if workload is None:
             return None
         method = default_method(self.context, workload.namespace, on_every_node=self.before_nodes)
-        return workload_identity(self.context, ("addons", self.name), workload, method, self.spec.policies)
+        keys = self.context.account.ebs_keys if self.name == EBS_CSI else ()
+        return workload_identity(self.context, ("addons", self.name), workload, method, self.spec.policies, keys)
 
 
 def _quoted(config: Mapping[str, Any], *, is_env: bool = False) -> dict[str, Any]:

@@ -211,7 +211,7 @@ def _rolled(
             return replace(change, action=Action.ROLL, reasons=("version",), refusal=Refusal.DOWNGRADES)
         if image and group.version == now.version and release_order(image.release) < release_order(now.release):
             return _created(new_group, ("image.release",), Refusal.DOWNGRADES)
-        if deployed.template_is_gone or now.template_id != deployed.template_id:
+        if not group.spec.launch_template and (deployed.template_is_gone or now.template_id != deployed.template_id):
             # A managed group cannot move to another template.
             return _created(new_group, (GONE,))
     elif _rolls_by_replacement(change, live):
@@ -230,6 +230,8 @@ def _rolled(
 def _kept(change: GroupChange, wanted: "_Wanted", live: LiveGroup) -> GroupChange:
     group, deployed, kind = change.group, change.deployed, wanted.kind
     edits = _keys({"size": live.range != group.range or live.size != change.size} | kind.in_place(live), True)
+    if group.spec.launch_template:
+        return replace(change, action=Action.UPDATE if edits else Action.KEEP, reasons=edits, stays_on=live.made_from)
     # A template that a failed run or a person has changed is put right. The group stays where it is.
     intact = (
         not change.retries
@@ -286,6 +288,8 @@ class _Wanted:
 
     def differs_from(self, live: LiveGroup) -> bool | None:
         deployed, launch = self.kind.group.deployed, live.launch
+        if given := self.kind.group.spec.launch_template:
+            return launch.template_version != str(given.version)
         if not self.fingerprint:
             return None
         if isinstance(self.kind, SelfManaged) and (

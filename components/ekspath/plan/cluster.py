@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from ekspath.account.live import LiveCluster
 from ekspath.catalog.addons import CNI, EBS_CSI
 from ekspath.catalog.permissions import karpenter
+from ekspath.catalog.permissions.addons import volume_keys
 from ekspath.catalog.permissions.model import Workload
 from ekspath.plan.access import AccessPlan
 from ekspath.plan.addons import AddonPlan, addon_plans
@@ -119,7 +120,10 @@ class Plan(Context):
         workload = Workload(
             spec.namespace,
             spec.service_account,
-            statements=lambda scope, _: karpenter.controller_statements(scope, node_role_arn, queue_arn),
+            statements=lambda scope, _: [
+                *karpenter.controller_statements(scope, node_role_arn, queue_arn),
+                *volume_keys(scope, self.account.ebs_keys),
+            ],
             endpoints=karpenter.ENDPOINTS,
         )
         return workload_identity(self, ("karpenter",), workload, default_method(self, spec.namespace))
@@ -141,7 +145,9 @@ class Plan(Context):
         managed = ["AmazonEKSClusterPolicy", *(_AUTO_MODE_POLICIES if auto_mode else ())]
         if self.cni.pod_eni or self.has_windows_ipam or any(spec.os.is_windows for spec in self.group_specs.values()):
             managed.append("AmazonEKSVPCResourceController")
-        return RolePlan(service_trust(self, "eks", tag_session=auto_mode), attachments(self, managed))
+        # Auto Mode launches its nodes, and makes its volumes, as the cluster's role.
+        keys = volume_keys(self.scope, self.account.ebs_keys) if auto_mode else []
+        return RolePlan(service_trust(self, "eks", tag_session=auto_mode), attachments(self, managed), keys)
 
     @cached_property
     def interface_endpoints(self) -> list[str]:

@@ -32,7 +32,7 @@ def content(group: GroupPlan, image_id: Ref | None) -> Content:
         ],
         "hopLimit": spec.imds_hop_limit,
         "ipv6": group.network.is_ipv6,
-        "keyName": spec.ssh and spec.ssh.key_name,
+        "keyName": group.key_name,
         "cpuCredits": spec.cpu_credits and spec.cpu_credits.value,
         "monitoring": spec.detailed_monitoring,
         "reservation": spec.capacity_reservation,
@@ -40,6 +40,8 @@ def content(group: GroupPlan, image_id: Ref | None) -> Content:
         "securityGroups": spec.security_groups,
         "efaInterfaces": group.efa_interfaces,
         "script": node["script"],
+        "postScript": node["post_script"],
+        "userData": node["user_data"],
         "labels": node["labels"],
         "taints": node["taints"],
         "kubeletArgs": node["kubelet_args"],
@@ -61,7 +63,7 @@ def without_cni(options: Content) -> Content:
 def fingerprint(options: Content, wiring: Wiring) -> str:
     """Every value must be known."""
     canonical = options | {
-        "script": unix_text(options.get("script", "")).strip("\n"),
+        **{key: unix_text(options.get(key, "")).strip("\n") for key in ("script", "postScript", "userData")},
         "securityGroups": sorted(set(options.get("securityGroups", ()))),
         "certificate": wiring.certificate,
         "securityGroup": wiring.security_group,

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ekspath.account.facts import Image
-from ekspath.account.live_group import Launch, LiveGroup, Purchase
+from ekspath.account.live_group import CUSTOM, Launch, LiveGroup, Purchase
 from ekspath.plan.launch_template import Wiring
 from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.node_role import NodeRolePlan
 from ekspath.spec.node_group import Capacity
 from ekspath.spec.unknown import is_known
 from ekspath.spec.values import Ref
-
-CUSTOM = "CUSTOM"
 
 Differences = dict[str, bool | None]
 
@@ -45,13 +43,21 @@ class Managed:
         group, launch, subnets = self.group, live.launch, self.group.subnet_ids
         custom = launch.ami_type == CUSTOM
         return {
-            "instanceTypes": launch.instance_types != self.instance_types(live),
+            "launchTemplate": self._changes_template(live),
+            group.types_key: launch.instance_types != self.instance_types(live),
             "capacity": launch.capacity != group.spec.capacity.name,
             "image": custom != group.has_custom_image,
             "os": not custom and group.family is not None and launch.ami_type != group.family.ami_type,
             "role": differs(live.role_arn, self.role.expected_arn),
-            "zones": live.subnet_ids != set(subnets) if is_known(subnets) else None,
+            group.subnets_key: live.subnet_ids != set(subnets) if is_known(subnets) else None,
         }
+
+    def _changes_template(self, live: LiveGroup) -> bool:
+        """Whether the group moves to a team's own template, or from one. EKS cannot do either in place."""
+        given, deployed = self.group.given_template, self.group.deployed
+        if self.group.spec.launch_template:
+            return given is not None and given.id != live.launch.template_id
+        return not (deployed.template_id or deployed.versions)
 
     def rolling(self, live: LiveGroup, image: Image | None) -> Differences:
         new_version = image is not None and live.launch.version != self.group.version
@@ -115,17 +121,17 @@ class SelfManaged:
         return {
             "role": differs(profile, self.role.expected_profile) if profile else False,
             "efa": live.made_from.placed and not self.group.has_placement_group,
-            "zones": not live.subnet_ids <= set(subnets) if is_known(subnets) else None,
+            self.group.subnets_key: not live.subnet_ids <= set(subnets) if is_known(subnets) else None,
         }
 
     def rolling(self, live: LiveGroup, image: Image | None) -> Differences:
         return {
-            "instanceTypes": live.launch.instance_types != self.instance_types(live),
+            self.group.types_key: live.launch.instance_types != self.instance_types(live),
             "capacity": live.launch.purchase != self.purchase(live),
         }
 
     def in_place(self, live: LiveGroup) -> Differences:
-        return {"zones": differs(sorted(live.subnet_ids), self.group.subnet_ids)}
+        return {self.group.subnets_key: differs(sorted(live.subnet_ids), self.group.subnet_ids)}
 
     def can_roll_to(self, live: LiveGroup, image: Image | None) -> bool:
         return True

@@ -98,7 +98,9 @@ def _group(plan: Plan, group: GroupPlan, nodes: int) -> Host:
         nodes,
         max_pods=limit if isinstance(limit, int) and limit > 0 else inf,
         addresses=fit - 2 if fit and CNI in plan.addons else inf,
-        any_labels=not is_known(spec.settings) or "node-labels" in str(fill_unknown(spec.pre_bootstrap)),
+        any_labels=group.has_own_user_data
+        or not is_known(spec.settings)
+        or "node-labels" in str(fill_unknown(spec.pre_bootstrap)),
     )
 
 

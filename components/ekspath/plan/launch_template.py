@@ -33,6 +33,8 @@ def bootstrap(group: GroupPlan) -> Bootstrap:
     return Bootstrap(
         family=spec.os.family,
         script=spec.pre_bootstrap,
+        post_script=spec.post_bootstrap,
+        user_data=spec.user_data,
         # EKS keeps a managed group's labels up to date without a roll. It taints a custom image's nodes only
         # after they have joined, which is too late.
         labels={} if group.is_managed else group.labels,
@@ -64,3 +66,12 @@ def volumes(group: GroupPlan) -> list[Volume]:
         # With no size it is as large as the image needs, which differs between variants.
         found.append(Volume(system_device, VolumeType.GP3.value, None, None, None, spec.disk.kms_key_arn))
     return sorted(found, key=lambda each: each.device)
+
+
+def disk_keys(group: GroupPlan) -> dict[str, Ref]:
+    """The keys on which Auto Scaling needs a grant, by volume. The template never names the account's default."""
+    spec = group.spec
+    default = group.context.account.default_ebs_key if spec.grant_default_key else None
+    disks = {"": spec.disk, **spec.volumes}
+    keys = {device: default if disk.kms_key_arn is None else disk.kms_key_arn for device, disk in disks.items()}
+    return {device: arn for device, arn in keys.items() if arn is not None}

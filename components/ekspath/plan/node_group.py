@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ekspath.account.facts import CustomImage, Image, InstanceType
-from ekspath.account.live_group import DeployedGroup
+from ekspath.account.facts import CustomImage, GivenTemplate, Image, InstanceType
+from ekspath.account.live_group import CUSTOM, DeployedGroup
 from ekspath.catalog.images import DISKS, Accelerator, ImageFamily
 from ekspath.findings import KeyPath
 from ekspath.plan.addresses import Tier
 from ekspath.plan.context import Context
-from ekspath.plan.names import fit
+from ekspath.plan.instance_selector import selected_types
+from ekspath.plan.names import digest, fit
 from ekspath.plan.network import NetworkPlan, SubnetPlan, Zone
 from ekspath.spec.node_group import Capacity, Kind, NodeGroupSpec, TaintSpec
 from ekspath.spec.rollout import RolloutPolicy
 from ekspath.spec.unknown import fill_unknown, is_known
+from ekspath.spec.values import Ref
 from ekspath.spec.workloads import Preset
 
 GROUP_LABEL = "ekspath/group"
@@ -54,9 +56,21 @@ class GroupPlan:
     def is_managed(self) -> bool:
         return self.spec.kind is Kind.MANAGED
 
+    @cached_property
+    def given_template(self) -> GivenTemplate | None:
+        """The team's own template, once it is looked up. A version added later says nothing of one that runs."""
+        given, live = self.spec.launch_template, self.deployed.current(Kind.MANAGED)
+        found = self.context.account.templates.get(given.id_or_name) if given else None
+        if not (given and found and live) or live.launch.template_id != found.id or live.failed:
+            return found
+        if given.version == found.latest_version:
+            return found
+        instance_type = "" if live.launch.instance_types else next(iter(self.spec.instance_types), "")
+        return replace(found, has_image=live.launch.ami_type == CUSTOM, instance_type=instance_type)
+
     @property
     def has_custom_image(self) -> bool:
-        return self.spec.image.id is not None
+        return self.spec.image.id is not None or bool(self.given_template and self.given_template.has_image)
 
     @property
     def custom_image(self) -> CustomImage | None:
@@ -84,7 +98,28 @@ class GroupPlan:
     @cached_property
     def type_names(self) -> list[str]:
         """In the order of the file, which is EC2's priority for on-demand instances."""
+        if self.selects_types:
+            account = self.context.account
+            # Subnets that are Outputs may be in any of the region's usual zones.
+            usual = (zone for zone in self.network.zones_named([*account.zone_ids]) if zone.takes_control_plane)
+            return selected_types(self.spec, account, self.zones or [*usual], self.deployed.current(self.spec.kind))
         return list(dict.fromkeys(self.spec.instance_types))
+
+    @property
+    def selects_types(self) -> bool:
+        return not self.spec.instance_types and self.spec.instance_selector is not None
+
+    @property
+    def types_key(self) -> str:
+        return "instanceSelector" if self.selects_types else "instanceTypes"
+
+    @property
+    def types_path(self) -> KeyPath:
+        return self.path(self.types_key)
+
+    @property
+    def subnets_key(self) -> str:
+        return "subnetIds" if self.spec.subnet_ids else "zones"
 
     @cached_property
     def types(self) -> list[InstanceType]:
@@ -105,6 +140,11 @@ class GroupPlan:
 
     @property
     def type_in_template(self) -> bool:
+        if self.spec.launch_template:
+            return bool(self.given_template and self.given_template.instance_type)
+        if self.selects_types:
+            # The next run reads the chosen types off the group.
+            return False
         if self.spec.capacity is Capacity.CAPACITY_BLOCK:
             return True
         return not self.is_managed and self.spec.capacity is Capacity.ON_DEMAND and len(self.type_names) == 1
@@ -128,6 +168,9 @@ class GroupPlan:
 
     @cached_property
     def _all_subnets(self) -> list[SubnetPlan]:
+        if self.spec.subnet_ids:
+            given = (self._given_subnet(*each) for each in enumerate(self.spec.subnet_ids))
+            return [each for each in dict.fromkeys(given) if self.only_zone in (None, each.zone)]
         possible = self.network.possibly(self._wanted_zones)
         return [
             subnet
@@ -135,12 +178,23 @@ class GroupPlan:
             if not self._wanted_zones or subnet.zone is None or subnet.zone in possible
         ]
 
+    def _given_subnet(self, index: int, subnet_id: Ref) -> SubnetPlan:
+        """The network's own, if that lists it. Otherwise its routes say whether it is public."""
+        account, name = self.context.account, subnet_id if isinstance(subnet_id, str) else ""
+        for subnet in (*self.network.tier(Tier.PRIVATE), *self.network.tier(Tier.PUBLIC)):
+            if isinstance(subnet.id, str) and subnet.id == name:
+                return subnet
+        found = account.subnets.get(name)
+        tier = Tier.PUBLIC if account.routes.get(name) == "internet-gateway" else Tier.PRIVATE
+        zone, cidr = (self.network.zone(found.zone_id), found.cidr) if found else (None, None)
+        return SubnetPlan(tier, zone, cidr, subnet_id, found, self.path("subnetIds", index))
+
     @cached_property
     def subnet_ids(self) -> list[Any]:
         """As the checks expect them. One Output can stand for a whole list."""
         ids = self.context.account.resolved([self.network.expected_id(subnet) for subnet in self.subnets])
         flat = [each for item in ids for each in (item if isinstance(item, list) else [item])]
-        return sorted(flat) if is_known(flat) else flat
+        return sorted(set(flat)) if is_known(flat) else flat
 
     @cached_property
     def zones(self) -> list[Zone]:
@@ -168,7 +222,16 @@ class GroupPlan:
     @property
     def has_security_group(self) -> bool:
         # A self-managed group's nodes outlive an edit and would hold on to it, so it is there from the start.
-        return not self.is_managed or bool(self.spec.ingress or self.spec.ssh or self.spec.efa)
+        spec = self.spec
+        return not self.is_managed or bool(spec.ingress or (spec.ssh and spec.ssh.cidrs) or spec.efa)
+
+    @property
+    def key_name(self) -> Ref | None:
+        """A key pair cannot change, so an imported one is named for its key."""
+        ssh = self.spec.ssh
+        if ssh and ssh.public_key:
+            return f"{self.context.cluster.name}-{self.name}-{digest(ssh.public_key)}"
+        return ssh.key_name if ssh else None
 
     @property
     def has_placement_group(self) -> bool:
@@ -194,9 +257,13 @@ class GroupPlan:
         """How many pods the CNI can give an address on the smallest of the types."""
         return self._pods_that_fit(self.has_prefixes)
 
+    @property
+    def has_own_user_data(self) -> bool:
+        return self.spec.user_data is not None or self.spec.launch_template is not None
+
     def _max_pods(self, prefixes: bool) -> int | None:
         changed, fit = prefixes or self.network.is_ipv6 or self.network.has_pod_subnets, self._pods_that_fit(prefixes)
-        if self.spec.max_pods or not changed or self.spec.os.is_windows or not fit:
+        if self.spec.max_pods or not changed or self.spec.os.is_windows or not fit or self.has_own_user_data:
             return self.spec.max_pods
         return min(fit, 110 if min(each.vcpus for each in self.types) < 30 else 250)
 
@@ -225,7 +292,7 @@ class GroupPlan:
         if not (by_default if self.spec.autoscaler is None else self.spec.autoscaler):
             return {}
         labels = dict(self.labels)
-        resources = {"ephemeral-storage": f"{self.disk_size}Gi"}
+        resources = {} if self.spec.launch_template else {"ephemeral-storage": f"{self.disk_size}Gi"}
         if self.spec.os.is_windows:
             labels["kubernetes.io/os"] = "windows"
             resources["vpc.amazonaws.com/PrivateIPv4Address"] = "1"

@@ -10,6 +10,7 @@ from ekspath.spec.base import fold
 _ON_NODES = "nodeGroups.*.labels nodeGroups.*.taints"
 _USER_DATA = (
     f"{_ON_NODES} nodeGroups.*.preBootstrap nodeGroups.*.kubeletArgs nodeGroups.*.kubeletConfig nodeGroups.*.settings"
+    " nodeGroups.*.postBootstrap nodeGroups.*.userData"
 )
 _TAGS = "tags nodeGroups.*.tags"
 
@@ -24,6 +25,7 @@ _SOURCES = {
     "FargateProfile": {"selectors": "fargateProfiles.*.selectors"},
     "Group": {"tags": f"{_TAGS} {_ON_NODES}"},
     "IdentityProviderConfig": {"oidc": "access.oidc"},
+    "KeyPair": {"public_key": "nodeGroups.*.ssh.publicKey"},
     "LaunchTemplate": {
         "user_data": _USER_DATA,
         "key_name": "nodeGroups.*.ssh.keyName",

@@ -1,6 +1,7 @@
 """User data for each operating system: pure functions of what the node must know."""
 
 import re
+import shlex
 from collections.abc import Callable
 from ipaddress import ip_network
 from typing import Any, TypedDict
@@ -16,6 +17,18 @@ from ekspath.spec.values import unix_text
 USER_DATA_LIMIT = 16_384
 # A Windows node finds its script by these tags, so the script itself cannot hold one.
 POWERSHELL_TAG = re.compile(r"</?(powershell|script|persist)>", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"\{\{ *ekspath\.(\w*) *\}\}")
+PLACEHOLDERS = ("name", "endpoint", "certificate", "serviceCidr", "dnsAddress", "labels", "taints")
+
+# nodeadm starts kubelet only once every script of the user data has ended, so this one hands its work to systemd.
+_AFTER_NODEADM = """#!/bin/bash
+set -e
+script=/var/lib/ekspath-post-bootstrap
+(umask 077 && printf %s {script} > "$script")
+chmod u+x "$script"
+systemd-run --no-block --unit ekspath-post-bootstrap -p Type=oneshot -p RemainAfterExit=yes \\
+  -p After=nodeadm-run.service -p Requires=nodeadm-run.service "$script"
+"""
 
 # A warm pool's instances boot long before they are wanted, and must not join until then.
 _WAIT_FOR_SERVICE = """#!/bin/bash
@@ -33,6 +46,9 @@ class Bootstrap(TypedDict):
 
     family: str
     script: Any
+    post_script: Any
+    # A team's own, which stands for all the rest.
+    user_data: Any
     labels: dict[str, str]
     # Key, value and effect.
     taints: list[list[str]]
@@ -56,19 +72,35 @@ class ClusterDetails(TypedDict):
 
 def render(node: Bootstrap, cluster: ClusterDetails | None) -> str:
     """The user data, or empty text where a managed node needs none."""
+    if own := _script(node["user_data"]):
+        return _filled(own, node, cluster) if cluster else own
     return _RENDERERS[node["family"]](node, cluster)
 
 
-def _kubelet_flags(node: Bootstrap) -> list[str]:
+def _filled(text: str, node: Bootstrap, cluster: ClusterDetails) -> str:
+    of_cluster = (cluster["name"], cluster["endpoint"], cluster["certificate"], cluster["service_cidr"])
+    values = dict(zip(PLACEHOLDERS, (*of_cluster, _dns_address(cluster), *_labels_and_taints(node)), strict=True))
+    return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
+
+
+def _labels_and_taints(node: Bootstrap) -> tuple[str, str]:
+    """As kubelet's flags take them."""
     labels = ",".join(f"{key}={value}" for key, value in node["labels"].items())
-    taints = ",".join(f"{key}={value}:{effect}" for key, value, effect in node["taints"])
-    ours = {"--node-labels": labels, "--register-with-taints": taints}
+    return labels, ",".join(f"{key}={value}:{effect}" for key, value, effect in node["taints"])
+
+
+def _kubelet_flags(node: Bootstrap) -> list[str]:
+    ours = dict(zip(("--node-labels", "--register-with-taints"), _labels_and_taints(node), strict=True))
     return [f"{flag}={value}" for flag, value in ours.items() if value] + node["kubelet_args"]
 
 
-def _script(node: Bootstrap) -> str:
-    text = unix_text(node["script"] or "").strip("\n")
+def _script(given: str | None) -> str:
+    text = unix_text(given or "").strip("\n")
     return text + "\n" if text.strip() else ""
+
+
+def _executable(script: str) -> str:
+    return script if script.startswith("#!") else "#!/bin/bash\n" + script
 
 
 def _present(**values: Any) -> dict[str, Any]:
@@ -93,15 +125,17 @@ def _al2023(node: Bootstrap, cluster: ClusterDetails | None) -> str:
     if spec:
         config = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec}
         parts.append(("application/node.eks.aws", to_yaml(config)))
-    if script := _script(node):
+    if script := _script(node["script"]):
         if script.startswith("#cloud-config"):
             parts.append(("text/cloud-config", script))
         else:
-            parts.append(("text/x-shellscript", script if script.startswith("#!") else "#!/bin/bash\n" + script))
+            parts.append(("text/x-shellscript", _executable(script)))
+    if after := _script(node["post_script"]):
+        parts.append(("text/x-shellscript", _AFTER_NODEADM.format(script=shlex.quote(_executable(after)))))
     if node["warm_pool"]:
         parts.append(("text/x-shellscript", _WAIT_FOR_SERVICE))
-    # Only the script could have a line that looks like a boundary, and it cannot contain its own hash.
-    return _multipart(parts, f"ekspath-{digest(script, 24)}") if parts else ""
+    # Only the scripts could have a line that looks like a boundary, and they cannot contain their own hash.
+    return _multipart(parts, f"ekspath-{digest(script + after, 24)}") if parts else ""
 
 
 def _multipart(parts: list[tuple[str, str]], boundary: str) -> str:
@@ -144,7 +178,7 @@ def _bottlerocket(node: Bootstrap, cluster: ClusterDetails | None) -> str:
 
 
 def _windows(node: Bootstrap, cluster: ClusterDetails | None) -> str:
-    body = _script(node)
+    body = _script(node["script"])
     if cluster:
         flags = _kubelet_flags(node) + [f"--max-pods={node['max_pods']}"] * bool(node["max_pods"])
         parameters = _present(
@@ -157,6 +191,7 @@ def _windows(node: Bootstrap, cluster: ClusterDetails | None) -> str:
         )
         arguments = " ".join(f"-{name} {_powershell_literal(value)}" for name, value in parameters.items())
         body += f'& "$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1" {arguments} 3>&1 4>&1 5>&1 6>&1\n'
+        body += _script(node["post_script"])
     return f"<powershell>\n{body}</powershell>\n" if body else ""
 
 

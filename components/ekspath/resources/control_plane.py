@@ -97,7 +97,9 @@ class ControlPlane(Component):
         admins = [each for grant in plan.access.admins for each in granted.get(grant.path, ())]
         self.ready_for_nodes: list[pulumi.Resource] = [self.cluster, *admins, *self.addons.values(), *eni_configs]
         self.identity_provider = self._identity_provider()
-        self.register_outputs({"endpoint": self.cluster.endpoint, "creator": plan.access.creator})
+        keys = {"default": plan.account.default_ebs_key, "all": plan.account.ebs_keys}
+        record = {"creator": plan.access.creator} | ({"ebsKeys": keys} if keys["all"] else {})
+        self.register_outputs({"endpoint": self.cluster.endpoint, **record})
 
     @cached_property
     def provider(self) -> k8s.Provider:
@@ -118,7 +120,12 @@ class ControlPlane(Component):
         role = self.plan.cluster_role
         use_key = allow("kms", "Decrypt DescribeKey Encrypt ListGrants", [key_arn])
         return IamRole(
-            self._prefix, "cluster", RolePlan(role.trust, role.policies, [use_key]), self.plan, self._tags(), self
+            self._prefix,
+            "cluster",
+            RolePlan(role.trust, role.policies, [use_key, *role.statements]),
+            self.plan,
+            self._tags(),
+            self,
         )
 
     def _auto_mode_role(self) -> IamRole | None:

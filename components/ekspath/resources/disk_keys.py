@@ -7,6 +7,7 @@ import pulumi_aws as aws
 
 from ekspath.account.facts import AUTOSCALING_ROLE
 from ekspath.plan.cluster import Plan
+from ekspath.plan.launch_template import disk_keys
 from ekspath.plan.names import digest, fit
 from ekspath.plan.node_group import GroupPlan
 from ekspath.resources.cluster_ref import ClusterRef
@@ -29,9 +30,8 @@ def grant_disk_keys(
     """A grant on each key, which works whatever the key's policy is. Returns those that each group waits for."""
     keys = {
         group.key: {
-            digest(disk.kms_key_arn if isinstance(disk.kms_key_arn, str) else [group.key, device]): disk.kms_key_arn
-            for device, disk in {"": group.spec.disk, **group.spec.volumes}.items()
-            if disk.kms_key_arn is not None
+            digest(arn if isinstance(arn, str) else [group.key, device]): arn
+            for device, arn in disk_keys(group).items()
         }
         for group in groups
     }

@@ -14,7 +14,7 @@ from ekspath.account.live_group import Purchase
 from ekspath.plan.change import GroupChange
 from ekspath.plan.names import GROUP_PREFIX_LIMIT, LONG_PREFIX_LIMIT, label, prefix
 from ekspath.resources.cluster_ref import ClusterRef
-from ekspath.resources.launch_template import GroupTemplate
+from ekspath.resources.launch_template import GroupTemplate, TeamTemplate
 from ekspath.spec.scaling import SpotStrategy
 
 _ROLLING_PERCENT = 10
@@ -26,7 +26,7 @@ class _Group:
     change: GroupChange
     cluster: ClusterRef
     role_arn: pulumi.Output[str]
-    template: GroupTemplate
+    template: GroupTemplate | TeamTemplate
     parent: pulumi.Resource
     depends_on: Sequence[pulumi.Resource]
 
@@ -75,7 +75,7 @@ class ManagedGroup(_Group):
             node_group_name_prefix=prefix(group.name, limit=GROUP_PREFIX_LIMIT),
             node_role_arn=self.role_arn,
             subnet_ids=self.cluster.network.subnet_ids(group.subnets),
-            launch_template=aws.eks.NodeGroupLaunchTemplateArgs(id=self.template.resource.id, version=version),
+            launch_template=aws.eks.NodeGroupLaunchTemplateArgs(id=self.template.id, version=version),
             instance_types=list(change.instance_types) or None,
             capacity_type=spec.capacity.name,
             ami_type=group.family.ami_type if group.family else None,
@@ -129,9 +129,7 @@ class SelfManagedGroup(_Group):
             self.name,
             name_prefix=prefix(context.cluster.name, group.name, limit=LONG_PREFIX_LIMIT),
             vpc_zone_identifiers=self.cluster.network.subnet_ids(group.subnets),
-            launch_template=None
-            if change.purchase
-            else {"id": self.template.resource.id, "version": self.template.version},
+            launch_template=None if change.purchase else {"id": self.template.id, "version": self.template.version},
             mixed_instances_policy=self._mixed_instances(change.purchase) if change.purchase else None,
             min_size=group.range[0],
             max_size=group.range[1],
@@ -168,7 +166,7 @@ class SelfManagedGroup(_Group):
         return {
             "launch_template": {
                 "launch_template_specification": {
-                    "launch_template_id": self.template.resource.id,
+                    "launch_template_id": self.template.id,
                     "version": self.template.version,
                 },
                 "overrides": [{"instance_type": name} for name in self.change.instance_types],

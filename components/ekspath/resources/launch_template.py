@@ -15,6 +15,7 @@ from ekspath.plan.change import GroupChange
 from ekspath.plan.group_kinds import kind_of
 from ekspath.plan.launch_template import Volume, Wiring, bootstrap, volumes
 from ekspath.plan.names import LONG_PREFIX_LIMIT, digest, prefix
+from ekspath.plan.node_group import GroupPlan
 from ekspath.plan.user_data import ClusterDetails, render
 from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import when_known
@@ -24,6 +25,22 @@ from ekspath.spec.node_group import Capacity
 _TAGGED = ("instance", "network-interface", "volume")
 # These change with no edit that calls for a roll, so a running group gets them with its next one.
 _HELD = ["description", "tagSpecifications", "metadataOptions.instanceMetadataTags"]
+
+
+class TeamTemplate:
+    """A team's own template, for which nothing is declared."""
+
+    resource = None
+
+    def __init__(self, change: GroupChange) -> None:
+        given, found, deployed = change.group.spec.launch_template, change.group.given_template, change.deployed
+        assert given
+        # In a preview whose provider is not configured yet, nothing was looked up.
+        self.id: pulumi.Input[str] = found.id if found else given.id_or_name
+        self.version: pulumi.Input[str] = str(given.version)
+        # A group on a template of ours stays until its replacement has succeeded.
+        in_use = {group.launch.template for group in deployed.groups} & deployed.versions.keys()
+        self.versions = {key: deployed.versions[key]._asdict() for key in sorted(in_use)}
 
 
 class GroupTemplate:
@@ -72,7 +89,7 @@ class GroupTemplate:
             network_interfaces=[_efa_interface(card, groups) for card in range(group.efa_interfaces)] or None,
             placement={"group_name": placement.name} if placement else None,
             iam_instance_profile=None if wiring.instance_profile is None else {"name": wiring.instance_profile},
-            key_name=spec.ssh.key_name if spec.ssh else None,
+            key_name=group.key_name,
             credit_specification={"cpu_credits": spec.cpu_credits.value} if spec.cpu_credits else None,
             monitoring={"enabled": True} if spec.detailed_monitoring else None,
             capacity_reservation_specification=None
@@ -85,10 +102,12 @@ class GroupTemplate:
             tags=tags,
             opts=pulumi.ResourceOptions(
                 parent=parent,
+                depends_on=_key_pairs(name, group, tags, parent),
                 ignore_changes=self._held(),
                 replace_on_changes=["*"] if change.deployed.template_is_gone else None,
             ),
         )
+        self.id: pulumi.Input[str] = self.resource.id
         template, stays = self.resource, change.live and change.stays_on and not change.follows_template
         # A number, because `$Latest` reads back as one and so always differs.
         self.version: pulumi.Input[str] = (
@@ -160,6 +179,15 @@ class GroupTemplate:
         return when_known(
             [bootstrap(group), details], lambda known: base64.b64encode(render(*known).encode()).decode() or None
         )
+
+
+def _key_pairs(name: str, group: GroupPlan, tags: dict[str, Any], parent: pulumi.Resource) -> list[pulumi.Resource]:
+    key = group.spec.ssh.public_key if group.spec.ssh else None
+    if not key:
+        return []
+    # A new key is a new resource, so the old pair lasts until the group has left it.
+    opts = pulumi.ResourceOptions(parent=parent)
+    return [aws.ec2.KeyPair(f"{name}-{digest(key)}", key_name=group.key_name, public_key=key, tags=tags, opts=opts)]
 
 
 def _device(volume: Volume) -> aws.ec2.LaunchTemplateBlockDeviceMappingArgs:

@@ -16,7 +16,7 @@ from ekspath.resources.component import Component
 from ekspath.resources.disk_keys import grant_disk_keys
 from ekspath.resources.drain import drain_after
 from ekspath.resources.groups import ManagedGroup, SelfManagedGroup
-from ekspath.resources.launch_template import GroupTemplate
+from ekspath.resources.launch_template import GroupTemplate, TeamTemplate
 from ekspath.resources.node_role import NodeRole
 from ekspath.resources.review import RefusedError, Review
 from ekspath.resources.security_group import node_security_group
@@ -50,8 +50,12 @@ class NodeGroup(Component):
         self.placement_group = None
         if group.has_placement_group:
             self.placement_group = aws.ec2.PlacementGroup(name, strategy="cluster", tags=tags, opts=self._child())
-        template = GroupTemplate(
-            name, change, control_plane, role.profile_name, self.security_group, self.placement_group, tags, self
+        template = (
+            TeamTemplate(change)
+            if spec.launch_template
+            else GroupTemplate(
+                name, change, control_plane, role.profile_name, self.security_group, self.placement_group, tags, self
+            )
         )
         self.launch_template = template.resource
 

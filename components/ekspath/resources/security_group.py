@@ -21,7 +21,7 @@ def node_security_group(
     for key, rule in spec.ingress.items():
         protocol = "-1" if rule.protocol is Protocol.ALL else rule.protocol.value
         rules.append(ingress(key, protocol, rule.ports, rule.cidrs, rule.security_groups))
-    if spec.ssh:
+    if spec.ssh and spec.ssh.cidrs:
         port = spec.os.login_port
         rules.append(ingress("Remote login", "tcp", (port, port), spec.ssh.cidrs))
     # EFA traffic is not IP, so only a rule that names the group itself admits it, in either direction.

@@ -1,19 +1,41 @@
 """What may reach a node group's nodes."""
 
-from typing import Annotated
+import re
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from ekspath.spec.base import Choice, Spec, option, required
+from ekspath.spec.base import Choice, Spec, option
 from ekspath.spec.values import (
     Cidr,
     Count,
     Many,
     Ref,
+    Script,
     SecurityGroupId,
+    invalid,
 )
 
 Port = Annotated[Count, Field(ge=0, le=65535)]
+
+
+def _public_key(text: object) -> str | None:
+    """The key without its comment, which may change while the key does not."""
+    if text is None:
+        return None
+    if not isinstance(text, str):
+        raise invalid("The key names its key pair, so it cannot be an Output.", "make the pair, and give `keyName`.")
+    match = re.fullmatch(r"(ssh-rsa|ssh-ed25519)[ \t]+(AAAA[A-Za-z0-9+/]{60,}={0,2})([ \t].*)?", text.strip())
+    if not match:
+        message = "This is not one RSA or ED25519 public key in OpenSSH's form, and EC2 imports no other type."
+        raise invalid(message, "give the line that is in your `.pub` file, or `{file: PATH}`.")
+    return f"{match[1]} {match[2]}"
+
+
+if TYPE_CHECKING:
+    PublicKey: TypeAlias = str
+else:
+    PublicKey = Annotated[Script, AfterValidator(_public_key)]
 
 
 class Protocol(Choice):
@@ -39,5 +61,6 @@ class IngressSpec(Spec):
 class SshSpec(Spec):
     """SSH access to a group's nodes (RDP on Windows)."""
 
-    key_name: Ref = required("ops", "An EC2 key pair.")
-    cidrs: Many[Cidr] = required(["10.8.0.0/16"], "Ranges that may connect.", min_length=1)
+    key_name: Ref | None = option(None, "An EC2 key pair that exists.")
+    public_key: PublicKey | None = option(None, "Or a public key to import: its text, or `{file: PATH}`.")
+    cidrs: Many[Cidr] = option([], "Ranges that may connect. With none, no port is opened.")

@@ -1,9 +1,12 @@
 """The `nodeGroups` section."""
 
 import re
+from typing import Self
 
 from ekspath.spec.base import Choice, Spec, option, required
 from ekspath.spec.disks import DiskSpec, LocalStorage
+from ekspath.spec.given_template import LaunchTemplateSpec
+from ekspath.spec.hardware import InstanceSelectorSpec
 from ekspath.spec.ingress import IngressSpec, SshSpec
 from ekspath.spec.rollout import ImageSpec, RolloutSpec
 from ekspath.spec.scaling import Process, SizeSpec, SpotSpec, WarmPoolSpec
@@ -15,10 +18,21 @@ from ekspath.spec.values import (
     ReservationId,
     Script,
     SecurityGroupId,
+    SubnetId,
     Text,
     Version,
     Word,
     ZoneRef,
+)
+
+# A group that sets the first of a row does not inherit the second, which says the same thing in another way.
+_ALTERNATIVES = (
+    ("instance_types", "instance_selector"),
+    ("instance_selector", "instance_types"),
+    ("subnet_ids", "zones"),
+    ("subnet_ids", "subnets"),
+    ("zones", "subnet_ids"),
+    ("subnets", "subnet_ids"),
 )
 
 
@@ -95,19 +109,27 @@ class NodeGroupSpec(Spec):
     kind: Kind = option("managed", "An EKS-managed group, or an Auto Scaling group of your own.")
     os: Os = option("al2023", "The operating system. Architecture and GPU drivers follow from the instance types.")
     instance_types: Many[Word] = option([], "At least one. On-demand nodes are of the first that EC2 has capacity for.")
+    instance_selector: InstanceSelectorSpec | None = option(None, "Attributes in place of `instanceTypes`.")
     capacity: Capacity = option("on-demand", "How instances are bought.")
     size: SizeSpec = option({}, "How many nodes.")
     allow_replacement: bool = option(False, "Replace or remove the running group without draining it.")
     zones: Many[ZoneRef] = option([], "Where the nodes run. Default: all the network's zones.")
     subnets: Placement = option("private", "Which of those zones' subnets.")
+    subnet_ids: Many[SubnetId] = option([], "Subnets of the cluster's VPC, in place of `zones` and `subnets`.")
     per_zone: bool = option(False, "Make one group in each zone. `size` then counts for each.")
     labels: ByName[Text] = option({}, "Kubernetes labels on the nodes.")
     taints: Many[TaintSpec] = option([], "Kubernetes taints on the nodes.")
     tags: ByName[Text] = option({}, "AWS tags, over the cluster's.")
     disk: DiskSpec = option({}, "The disk that pods use.")
     volumes: ByName[DiskSpec] = option({}, "More volumes, by device name, such as `/dev/xvdf`.")
+    grant_default_key: bool = option(
+        True, "Give Auto Scaling a grant on the account's default EBS key, if it is yours."
+    )
     local_storage: LocalStorage | None = option(None, "What to do with local NVMe disks. RAID puts pods on them.")
     pre_bootstrap: Script | None = option(None, "A script that runs before the node joins: text, or `{file: PATH}`.")
+    post_bootstrap: Script | None = option(None, "A script that runs once, after kubelet has been started.")
+    user_data: Script | None = option(None, "Your own user data, in place of all that ekspath would write.")
+    launch_template: LaunchTemplateSpec | None = option(None, "Managed groups: your own template in place of ours.")
     kubelet_args: Many[Text] = option([], "Flags for kubelet. Not on Bottlerocket.")
     kubelet_config: Document = option({}, "Fields of a KubeletConfiguration. AL2023 only.")
     settings: Document = option({}, "Bottlerocket settings: what goes under `[settings]`.")
@@ -136,6 +158,17 @@ class NodeGroupSpec(Spec):
         None, "Self-managed groups: replace each instance at this age, undrained.", ge=1, le=365
     )
     warm_pool: WarmPoolSpec | None = option(None, "Self-managed groups: instances kept ready.")
+
+    def over(self, defaults: Self) -> Self:
+        merged = super().over(defaults)
+        for own, other in _ALTERNATIVES:
+            if own in self.model_fields_set and self.get(own) and other not in self.model_fields_set:
+                vars(merged)[other] = vars(self)[other]
+        return merged
+
+    @property
+    def local_disks_needed(self) -> int:
+        return 4 if self.local_storage is LocalStorage.RAID10 else 1 if self.local_storage else 0
 
     @property
     def role_key(self) -> str:

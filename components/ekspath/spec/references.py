@@ -50,7 +50,7 @@ _KEYS: dict[type[Spec], dict[str, Referent]] = {
     MappingSpec: _PRINCIPAL | {"arn": Referent.MAPPED_PRINCIPAL},
     PolicySpec: {"arn": Referent.POLICY},
     ControlPlaneSettings: {"roleArn": Referent.ROLE, "kmsKeyArn": Referent.KEY} | _SECURITY_GROUPS,
-    NodeGroupSpec: _SECURITY_GROUPS,
+    NodeGroupSpec: _SECURITY_GROUPS | {"subnetIds": Referent.SUBNET},
     IngressSpec: _SECURITY_GROUPS,
     DiskSpec: {"kmsKeyArn": Referent.KEY},
     SshSpec: {"keyName": Referent.KEY_PAIR},

@@ -13,7 +13,7 @@ from ekspath.plan.names import digest
 from ekspath.testing import deployed
 from ekspath.testing.addon_versions import addon_version
 from ekspath.testing.deployment import Resource
-from ekspath.testing.hardware import describe_instance_type
+from ekspath.testing.hardware import describe_instance_type, matching_types
 from ekspath.testing.outputs import EXISTING_VPC, outputs_for
 
 Answer = dict[str, Any]
@@ -134,6 +134,12 @@ class FakeAccount:
                 return {"arn": given["arn"]}
             case "getVpcEndpointService":
                 return {"availabilityZones": list(self.zones)}
+            case "getDefaultKmsKey":
+                return {"keyArn": "alias/aws/ebs"}
+            case "getInstanceTypes":
+                return {"instanceTypes": matching_types({each["name"]: each["values"][0] for each in given["filters"]})}
+            case "getLaunchTemplate":
+                return {"id": given.get("id") or f"lt-{digest(given, 17)}", "latestVersion": 1}
             case "getKeyPair":
                 return {"keyName": given["keyName"]}
             case _:

@@ -42,5 +42,7 @@ def answer(resources: Sequence[Resource], function: str, given: Answer) -> Answe
         kind, key, output = _LISTINGS[function]
         return {key: [each.outputs[output] for each in resources if each.is_a(kind) and each.outputs]}
     kind, argument, output = _SINGLE.get(function, ("", "", ""))
-    same = (each for each in resources if each.is_a(kind) and (each.outputs or each.state)[output] == given[argument])
+    same = (
+        each for each in resources if each.is_a(kind) and (each.outputs or each.state)[output] == given.get(argument)
+    )
     return next((dict(each.outputs) for each in same), None)

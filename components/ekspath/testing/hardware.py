@@ -34,3 +34,13 @@ def describe_instance_type(name: str) -> dict[str, Any] | None:
         "neuronDevices": [{"count": 1}] if series in ("inf", "trn") else [],
         "instanceDisks": [{"count": cards}] if "d" in options or series in ("g", "i", "p") else [],
     }
+
+
+def matching_types(filters: dict[str, str]) -> list[str]:
+    """Two generations of the series that has this much memory for each vCPU."""
+    vcpus, memory = int(filters["vcpu-info.default-vcpus"]), int(filters["memory-info.size-in-mib"])
+    series = {2048.0: "c", 4096.0: "m", 8192.0: "r"}.get(memory / vcpus)
+    size = {2: "large", 4: "xlarge"}.get(vcpus, f"{vcpus // 4}xlarge")
+    kinds = ("g", "gd") if filters["processor-info.supported-architecture"] == "arm64" else ("a", "i", "id")
+    exists = series and (vcpus == 2 or vcpus % 4 == 0)
+    return [f"{series}{generation}{kind}.{size}" for generation in (6, 7) for kind in kinds if exists]

@@ -50,3 +50,8 @@ config:
         labels: {edition: full}
         taints: [os=windows:NoSchedule]
         preBootstrap: Write-Output "hello"
+        postBootstrap: Write-Output "joined"
+      placed:
+        kind: self-managed
+        instanceSelector: {vcpus: 2, memory: 4}
+        subnetIds: {stack: organization/network/shared, output: privateSubnetIds}

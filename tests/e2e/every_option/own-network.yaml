@@ -117,3 +117,26 @@ config:
         kind: self-managed
         zones: [us-west-2-lax-1a]
         version: "1.35"
+      selected:
+        instanceSelector: {vcpus: 2, memory: 8, architecture: arm64}
+        ssh: {publicKey: PUBLIC_KEY}
+        postBootstrap: echo joined
+      own-template:
+        launchTemplate: {name: team, version: 1}
+        grantDefaultKey: false
+      own-template-by-id:
+        launchTemplate: {id: TEMPLATE_ID, version: 1}
+      own-user-data:
+        kind: self-managed
+        labels: {bootstrap: own}
+        userData: |
+          apiVersion: node.eks.aws/v1alpha1
+          kind: NodeConfig
+          spec:
+            cluster:
+              name: "{{ekspath.name}}"
+              apiServerEndpoint: "{{ekspath.endpoint}}"
+              certificateAuthority: "{{ekspath.certificate}}"
+              cidr: "{{ekspath.serviceCidr}}"
+            kubelet:
+              flags: ["--node-labels={{ekspath.labels}}"]

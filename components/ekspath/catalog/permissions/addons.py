@@ -23,7 +23,7 @@ def _cni_ipv6(scope: Scope, _resources: Sequence[Any]) -> list[Statement]:
     ]
 
 
-def _volume_keys(_scope: Scope, keys: Sequence[Any]) -> list[Statement]:
+def volume_keys(_scope: Scope, keys: Sequence[Any]) -> list[Statement]:
     """The managed policy covers only volumes under the AWS-managed key."""
     if not keys:
         return []
@@ -47,7 +47,7 @@ ADDON_WORKLOADS: dict[str, Workload] = {
         "ebs-csi-controller-sa",
         # It reaches only volumes and snapshots with the driver's tag. Unlike its predecessor, it has no path.
         ("AmazonEBSCSIDriverPolicyV2",),
-        statements=_volume_keys,
+        statements=volume_keys,
         takes_resources=True,
         endpoints=("ec2",),
     ),

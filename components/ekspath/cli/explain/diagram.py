@@ -49,7 +49,7 @@ def _lines(plan: Plan) -> Iterator[str]:
         lines = [_group_line(group) for group in groups[:_GROUPS_IN_A_BOX]]
         lines += [f"and {len(groups) - _GROUPS_IN_A_BOX} more"] * (len(groups) > _GROUPS_IN_A_BOX)
         yield f"groups{number}({_label(*lines)}):::{groups[0].spec.subnets}"
-        yield from (f"groups{number} --> {ids[subnet]}" for subnet in subnets)
+        yield from (f"groups{number} --> {ids[subnet]}" for subnet in subnets if subnet in ids)
     yield from (f"classDef {name} {style}" for name, style in _STYLES.items())
 
 
