@@ -112,8 +112,9 @@ def test_a_removed_group_stays_where_its_successor_fails_even_if_the_update_goes
     before = nodes(live)
     live.control.fail("eks", "CreateNodegroup", times=100)
     live.write({"nodeGroups": {"system": None, "main": group(size=SIZE)}})
-    assert "no group was drained or deleted" in live.stack.up("--continue-on-error", check=False).output
+    result = live.stack.up("--continue-on-error", check=False)
     live.control.fail("eks", "CreateNodegroup", times=0)
+    assert "told to fail" in result.output
     assert (nodes(live).keys(), cordoned(live)) == (before.keys(), set())
 
 
@@ -173,14 +174,14 @@ def zones(live):
 
 
 def test_a_zone_is_avoided_and_used_again(live, web):
-    replace_all_nodes(live, web, {"network": {"avoidZones": ["us-east-1b"]}})
-    assert zones(live) == {"us-east-1a"}
+    replace_all_nodes(live, web, {"network": {"avoidZones": ["us-east-1a"]}})
+    assert zones(live) == {"us-east-1b"}
     replace_all_nodes(live, web, {"network": {"avoidZones": None}})
     assert zones(live) == {"us-east-1a", "us-east-1b"}
 
 
 def test_a_zone_is_avoided_while_its_nodes_are_unreachable(live, web):
-    live.control.disconnect_zone("us-east-1b")
+    live.control.disconnect_zone("us-east-1a")
     eventually(lambda: len(web.ready()) < 6)
-    live.up({"network": {"avoidZones": ["us-east-1b"]}})
-    assert (zones(live), len(web.ready())) == ({"us-east-1a"}, 6)
+    live.up({"network": {"avoidZones": ["us-east-1a"]}})
+    assert (zones(live), len(web.ready())) == ({"us-east-1b"}, 6)

@@ -65,7 +65,10 @@ def names_in(resources):
         for kind, name, outputs in resources
         for key in ("id", "arn", "name", "nodeGroupName")
         if isinstance(outputs.get(key), str) and outputs[key] != SPEC["name"]
-        if re.search(":(Group|InstanceProfile|Key|LaunchTemplate|NodeGroup|Role|SecurityGroup|Subnet|Vpc)$", kind)
+        if re.search(
+            ":(Group|InstanceProfile|Key|LaunchTemplate|NodeGroup|OpenIdConnectProvider|Role|SecurityGroup|Subnet|Vpc)$",
+            kind,
+        )
     }
 
 
@@ -97,4 +100,8 @@ def test_what_the_stack_has(real, fake):
 
 def test_what_the_account_offers(real, fake):
     assert real["instance_types"]
-    assert fake | {"live": None} == real | {"live": None}
+    # The fake account is generous on purpose: each zone sells each type, each role trusts EKS, and no VPC is in use.
+    for key in ("offerings", "roles", "quotas"):
+        assert fake[key].keys() == real[key].keys()
+    apart = dict.fromkeys(["live", "offerings", "roles", "quotas"])
+    assert fake | apart == real | apart

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import pulumi
 from pulumi.runtime import invoke_async
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.settings import get_monitor
 
 from ekspath.account.facts import STATE
 from ekspath.account.lookups import Answer, LookupFailedError, Lookups
@@ -57,13 +59,17 @@ async def read_state(aws: Lookups) -> State:
     try:
         if not await _has_state(name, aws):
             return State({})
-        return State((await invoke_async("pulumi:pulumi:readStackResourceOutputs", {"stackName": name}))["outputs"])
+        answer = await invoke_async("pulumi:pulumi:readStackResourceOutputs", {"stackName": name})
+        return State(answer.get("outputs") or {})
     except Exception as error:  # the SDK raises nothing narrower
         raise LookupFailedError(str(error), STATE) from None
 
 
 async def _has_state(name: str, aws: Lookups) -> bool:
     """The engine crashes if it is asked for the resources of a stack that no update has ever written to."""
+    if isinstance(get_monitor(), MockMonitor):
+        # Mocks have no engine, and end the program if they are asked for a resource that they lack.
+        return True
     if not pulumi.runtime.is_dry_run():
         # An update has written the stack's own resource once that has its URN.
         root = pulumi.runtime.get_root_resource()

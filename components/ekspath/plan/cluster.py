@@ -75,8 +75,9 @@ class Plan(Context):
 
     @cached_property
     def groups(self) -> list[GroupPlan]:
-        groups = (group for key in self.group_specs for group in group_plans(self, self.network, key))
-        return [group for group in groups if self.owner.alone or not group.is_avoided]
+        groups = [group for key in self.group_specs for group in group_plans(self, self.network, key)]
+        # Where none would be left, `zones-all-avoided` is the one thing to say.
+        return [group for group in groups if not group.is_avoided] or groups
 
     @cached_property
     def changes(self) -> list[GroupChange]:

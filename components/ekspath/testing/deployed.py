@@ -36,7 +36,7 @@ _LISTINGS = {
 
 def answer(resources: Sequence[Resource], function: str, given: Answer) -> Answer | None:
     """None where no deployment has a say. Empty for a resource that was deployed and is gone."""
-    if function in ("readStackOutputs", "readStackResourceOutputs"):
+    if function == "readStackResourceOutputs":
         return {"outputs": {each.urn: {"type": each.type, "outputs": each.state} for each in resources}}
     if function in _LISTINGS and "pathPrefix" not in given:
         kind, key, output = _LISTINGS[function]

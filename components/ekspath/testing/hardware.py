@@ -24,6 +24,7 @@ def describe_instance_type(name: str) -> dict[str, Any] | None:
     return {
         "supportedArchitectures": ["arm64" if options.startswith("g") else "x86_64"],
         "defaultVcpus": vcpus,
+        "supportedUsagesClasses": ["on-demand", "spot", *(["capacity-block"] if series in ("p", "trn") else [])],
         "maximumNetworkInterfaces": interfaces,
         "maximumIpv4AddressesPerInterface": addresses,
         "hypervisor": "xen" if int(match["generation"]) < _FIRST_ON_NITRO.get(series, 0) else "nitro",

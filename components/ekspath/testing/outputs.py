@@ -31,7 +31,7 @@ def outputs_for(
     iam = f"arn:{partition.name}:iam::{account_id}"
     match service, kind:
         case "iam", "OpenIdConnectProvider":
-            outputs["arn"] = f"{iam}:oidc-provider/{inputs.get('url', '').removeprefix('https://')}"
+            outputs["id"] = outputs["arn"] = f"{iam}:oidc-provider/{inputs.get('url', '').removeprefix('https://')}"
         case "iam", _:
             outputs |= {"id": physical, "arn": f"{iam}:{_IAM_KINDS.get(kind, 'role')}/{physical}"}
             outputs |= {"roleArn": f"{iam}:role/{inputs.get('role')}"} if kind == "InstanceProfile" else {}

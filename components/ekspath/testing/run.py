@@ -14,7 +14,6 @@ from unittest import mock
 import pulumi
 from google.protobuf.json_format import MessageToDict
 from pulumi.runtime import mocks, rpc
-from pulumi.runtime.proto import provider_pb2, resource_pb2
 from pulumi.runtime.settings import SETTINGS
 from pulumi.runtime.stack import run_pulumi_func
 
@@ -197,12 +196,6 @@ class _Monitor(mocks.MockMonitor):
                 )
             )
         return response
-
-    def Invoke(self, request: Any) -> Any:  # noqa: N802
-        # For a resource that is not there, the engine answers with a failure, and plain mocks end the program.
-        if request.tok == "pulumi:pulumi:getResource" and request.args["urn"] not in self.resources:
-            return resource_pb2.ResourceInvokeResponse(failures=[provider_pb2.CheckFailure(reason="unknown resource")])
-        return super().Invoke(request)  # type: ignore[no-untyped-call]
 
     def RegisterResourceOutputs(self, request: Any) -> Any:  # noqa: N802
         for component in (each for each in self._resources if each.urn == request.urn):
