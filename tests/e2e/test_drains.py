@@ -157,7 +157,7 @@ def test_going_back_after_a_killed_drain_opens_the_nodes_again(live, web):
 
 
 def test_force_ends_the_pod_that_cannot_move_and_a_change_of_kind_keeps_the_budget(live, web):
-    rollout = BRIEF | {"force": True, "policy": "rolling"}
+    rollout = {"drainTimeoutMinutes": 0.3, "force": True, "policy": "rolling"}
     result = replace_all_nodes(live, web, {"nodeGroups": {"main": {"kind": "self-managed", "rollout": rollout}}})
     assert "default/bare: It has no controller" in "".join(result.messages("warning"))
     live.keep({"nodeGroups": {"main": {"rollout": "rolling"}}})

@@ -1,6 +1,6 @@
 """Closes nodes to new pods, and opens again those that ekspath closed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from ekspath.kube.api import Api
 from ekspath.kube.objects import Object, annotation, name
@@ -13,12 +13,11 @@ _MARK = "ekspath/draining"
 def _set(api: Api, node: Object, group: str | None) -> None:
     patch = {"metadata": {"annotations": {_MARK: group}}, "spec": {"unschedulable": True if group else None}}
     api.call("PATCH", f"{NODES}/{name(node)}", patch)
-    node["spec"]["unschedulable"] = bool(group)
 
 
-def cordon(api: Api, nodes: Iterable[Object], group: str) -> None:
-    for node in nodes:
-        if not node["spec"].get("unschedulable"):
+def cordon(api: Api, nodes_by_group: Mapping[str, Iterable[Object]]) -> None:
+    for group, nodes in nodes_by_group.items():
+        for node in (each for each in nodes if not each["spec"].get("unschedulable")):
             _set(api, node, group)
 
 

@@ -23,6 +23,7 @@ Waiting = dict[str, str]
 """Each thing that is waited for, and why."""
 
 _NAMED = 10
+_KEPT = "No node was ended. The same `pulumi up` goes on from here, and going back to the old file is safe too."
 
 
 class DrainRun:
@@ -31,11 +32,11 @@ class DrainRun:
         assert self._plan.live.cluster
         self._kube = KubeSession(self._aws, self._plan.live.cluster)
         profiles = self._plan.cluster.fargate_profiles.values()
-        self._eviction = Eviction(
-            self._kube.api, [each.namespace for profile in profiles for each in profile.selectors]
-        )
+        on_fargate = [selector.namespace for profile in profiles for selector in profile.selectors]
+        self._eviction = Eviction(self._kube.api, on_fargate)
         self._old: list[LiveGroup] = []
-        self._group_of: dict[str, LiveGroup | None] = {}
+        # By instance: the name of its old group, or empty text for any other node.
+        self._group_of: dict[str, str] = {}
 
     async def run(
         self,
@@ -47,9 +48,7 @@ class DrainRun:
         if not self._plan.drains:
             return
         if not all([await each.is_known() for each in (*scaling_groups.values(), *(each.id for each in others))]):
-            raise pulumi.RunError(
-                "Not all of the new groups and add-ons were made, so no group was drained or deleted."
-            )
+            raise pulumi.RunError(f"Nothing was drained, since some groups or add-ons were not made.\n{_KEPT}")
         names = {component: str(await name.future()) for component, name in scaling_groups.items()}
         # With `--target`, a group may not have been replaced after all.
         ended = (group for change in self._plan.drains for group in change.ended)
@@ -58,10 +57,7 @@ class DrainRun:
             await self._drain(names)
         except (KubeError, LookupFailedError, pulumi.RunError) as error:
             await self._uncordon({group.physical_name for group in self._old})
-            kept = (
-                "No node was ended. The same `pulumi up` goes on from here, and going back to the old file is safe too."
-            )
-            raise pulumi.RunError(f"The drain stopped. {error}\n{kept}") from None
+            raise pulumi.RunError(f"The drain stopped. {error}\n{_KEPT}") from None
 
     async def _drain(self, scaling_groups: Mapping[str, str]) -> None:
         drains = [change for change in self._plan.drains if any(group in self._old for group in change.ended)]
@@ -79,6 +75,8 @@ class DrainRun:
                 raise pulumi.RunError(f"{report}\nMove those pods, or let them be ended with `rollout.force: true`.")
             if report:
                 pulumi.warn(f"{report}\n`rollout.force` is set, so they are ended with their nodes.", self._parent)
+        if unseen := sorted({group.physical_name for group in self._old} - {*self._group_of.values()}):
+            pulumi.warn(f"EC2 lists no running instance of {listed(unseen)}, so nothing was drained.", self._parent)
         if returned := sorted(self._eviction.returned):
             pulumi.warn(f"{listed(returned)} came back to cordoned nodes, and will be ended with them.", self._parent)
 
@@ -108,10 +106,10 @@ class DrainRun:
 
     async def _instances(self, scaling_group: str) -> set[str]:
         filters = where(**{"tag:aws:autoscaling:groupName": [scaling_group]})
-        states = ["pending", "running"]
-        return set(
-            (await self._aws.ask_again("ec2/getInstances", filters=filters, instanceStateNames=states))["ids"] or ()
+        answer = await self._aws.ask_again(
+            "ec2/getInstances", filters=filters, instanceStateNames=["pending", "running"]
         )
+        return set(answer.get("ids") or ())
 
     async def _joining(self, scaling_group: str, size: int) -> Waiting:
         instances = await self._instances(scaling_group)
@@ -129,15 +127,16 @@ class DrainRun:
         # Any node is asked about once. So one that an autoscaler adds to an old group is cordoned and drained too.
         if unknown := set(map(instance_id, nodes)) - self._group_of.keys():
             found = await asyncio.gather(*(self._instances(group.scaling_group) for group in self._old))
-            self._group_of |= dict.fromkeys(unknown)
-            self._group_of |= {each: group for group, ids in zip(self._old, found, strict=True) for each in ids}
-
-        def nodes_of(*groups: LiveGroup | None) -> list[Object]:
-            return [node for node in nodes if self._group_of[instance_id(node)] in groups]
-
-        for group in self._old:
-            await self._kube.run(cordon, self._kube.api, nodes_of(group), group.physical_name)
-        return await self._kube.run(self._eviction.round, nodes_of(*change.ended), nodes_of(None))
+            self._group_of |= dict.fromkeys(unknown, "")
+            for group, instances in zip(self._old, found, strict=True):
+                self._group_of |= dict.fromkeys(instances, group.physical_name)
+        by_group = defaultdict(list)
+        for node in nodes:
+            by_group[self._group_of[instance_id(node)]].append(node)
+        others = by_group.pop("", [])
+        await self._kube.run(cordon, self._kube.api, by_group)
+        old = [node for group in change.ended for node in by_group[group.physical_name]]
+        return await self._kube.run(self._eviction.round, old, others)
 
     async def _uncordon(self, groups: Collection[str]) -> None:
         try:
