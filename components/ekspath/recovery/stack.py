@@ -1,0 +1,64 @@
+"""The Pulumi commands that recovery runs, through the Automation API."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from pulumi import automation
+
+from ekspath.recovery import RecoveryError
+from ekspath.recovery.state import State
+
+# Pulumi Cloud refuses to cancel when no update is active. A self-managed backend does not.
+_NOT_LOCKED = re.compile(r"\[409\]|has never been updated")
+
+
+class Stack:
+    """The API's own Stack would change which stack is selected, and would write decrypted secrets to a file."""
+
+    def __init__(self, name: str, directory: Path) -> None:
+        self.name, self._directory = name, directory
+        try:
+            self._pulumi = automation.PulumiCommand()
+        except FileNotFoundError:
+            raise RecoveryError("This command needs the Pulumi CLI, and `pulumi` is not on the PATH.") from None
+        except automation.InvalidVersionError as error:
+            raise RecoveryError(str(error)) from None
+
+    def read(self, *, show_secrets: bool = False) -> State:
+        """This works while the stack is locked."""
+        return State(json.loads(self._run("stack", "export", *["--show-secrets"] * show_secrets)))
+
+    def write(self, state: State) -> None:
+        """Pulumi checks the state's integrity first, and drops its pending operations."""
+        with tempfile.TemporaryDirectory() as directory:
+            file = Path(directory, "state.json")
+            file.write_text(json.dumps(state.document), encoding="utf-8")
+            self._run("stack", "import", f"--file={file}")
+
+    def refresh(self, urns: Iterable[str]) -> None:
+        self._run("refresh", "--yes", "--skip-preview", "--message=ekspath recover", *(f"--target={u}" for u in urns))
+
+    def unlock(self) -> None:
+        try:
+            self._run("cancel", "--yes")
+        except RecoveryError as error:
+            if not _NOT_LOCKED.search(str(error)):
+                raise
+
+    def _run(self, *arguments: str) -> str:
+        output: list[str] = []
+        errors: list[str] = []
+        command = [*arguments, f"--stack={self.name}", "--color=never"]
+        environment = {"PULUMI_SKIP_UPDATE_CHECK": "true", "PULUMI_RUN_PROGRAM": "false"}
+        try:
+            return self._pulumi.run(command, str(self._directory), environment, output.append, errors.append).stdout
+        except automation.CommandError:
+            # The error's own text has the whole output, which for an export may hold secrets.
+            diagnostics = "\n".join(output).partition("\nDiagnostics:\n")[2]
+            name = " ".join(each for each in arguments if not each.startswith("-"))
+            raise RecoveryError(
+                "\n".join([f"`pulumi {name}` failed:", *filter(None, [diagnostics, *errors])])
+            ) from None
