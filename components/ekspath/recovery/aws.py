@@ -1,6 +1,7 @@
 """Direct, read-only access to AWS for commands, as the identity that a stack's AWS provider deploys with."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -30,8 +31,7 @@ class Aws:
         with _reported():
             self._session = _base_session(settings, region or settings.get("region"))
             for identity in _objects(settings.get("assumeRoleWithWebIdentity")):
-                token = identity.get("webIdentityToken") or _read(identity["webIdentityTokenFile"])
-                self._assume("assume_role_with_web_identity", identity, WebIdentityToken=token)
+                self._assume("assume_role_with_web_identity", identity, WebIdentityToken=_token(identity))
             for role in _objects(settings.get("assumeRoles")):
                 self._assume(
                     "assume_role",
@@ -104,8 +104,9 @@ def _objects(setting: Any) -> list[dict[str, Any]]:
     return [role for role in roles if role.get("roleArn")]
 
 
-def _read(file: str) -> str:
-    return Path(file).expanduser().read_text(encoding="utf-8").strip()
+def _token(identity: Mapping[str, str]) -> str:
+    file = identity.get("webIdentityTokenFile") or os.environ.get("AWS_WEB_IDENTITY_TOKEN_FILE", "")
+    return identity.get("webIdentityToken") or Path(file).expanduser().read_text(encoding="utf-8").strip()
 
 
 @contextmanager

@@ -55,7 +55,9 @@ def _recover(stack: Stack, yes: bool) -> None:
 
 def _show(steps: Sequence[Step]) -> None:
     for step in steps:
-        click.echo(f"  {step.action:8} {step.label}{f' ({step.id})' if step.id else ''}\n  {'':8} {step.reason}")
+        click.echo(f"  {step.action:8} {step.label}" + (f" ({step.id})" if step.id else ""))
+        if step.reason:
+            click.echo(f"  {'':8} {step.reason}")
 
 
 def _wait_for_aws(steps: Sequence[Step]) -> None:

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from typing import Any
 
 from ekspath.findings import listed
 from ekspath.recovery import RecoveryError
 from ekspath.recovery.aws import Aws
 from ekspath.recovery.finders import FINDERS
-from ekspath.recovery.finders.matching import NotOursError
+from ekspath.recovery.finders.matching import Inputs, NotOursError
 from ekspath.recovery.state import Record, State, revealed
 
 _OURS = "ekspath:index:"
@@ -52,7 +51,9 @@ class Planner:
         self.accounts: dict[tuple[str, str | None], Aws] = {}
 
     def steps(self) -> list[Step]:
-        unread = [each for each in self._owned if self._can_find(each) and not each.get("outputs")]
+        unread = [
+            each for each in self._owned if not (each.get("outputs") or each.get("delete")) and self._can_find(each)
+        ]
         steps = [self._step(number, *operation) for number, operation in enumerate(self._state.pending)]
         return steps + [self._found(Action.IMPORT, each, "An earlier recovery did not finish it.") for each in unread]
 
@@ -83,7 +84,7 @@ class Planner:
             )
         found = record | {"id": identifier}
         self._owned = [*(each | {"delete": True} if each is old else each for each in self._owned), found]
-        reason = f"It replaces {old['id']}, which the next update deletes." if old else "It was created."
+        reason = f"It replaces {old['id']}, which the next update deletes." if old else ""
         return self._found(Action.IMPORT, found, reason, number)
 
     def _made_by(self, record: Record) -> str | None:
@@ -91,10 +92,7 @@ class Planner:
         if not self._can_find(record):
             raise NotOursError
         finder, inputs = FINDERS[record["type"]], _inputs(record)
-        try:
-            found = set(finder.find(self._aws(record), inputs))
-        except KeyError:  # ekspath always gives the inputs that a finder reads.
-            raise NotOursError from None
+        found = set(finder.find(self._aws(record), inputs))
         for each in self._owned:
             if each["type"] == record["type"] and (known := _inputs(each)).get("region") == inputs.get("region"):
                 if finder.identity and all(known.get(key) == inputs.get(key) for key in finder.identity):
@@ -137,6 +135,5 @@ def _is_ours(record: Record) -> bool:
     return _OURS in record["urn"].split("::")[2]
 
 
-def _inputs(record: Record) -> dict[str, Any]:
-    inputs: dict[str, Any] = revealed(record.get("inputs") or {})
-    return inputs
+def _inputs(record: Record) -> Inputs:
+    return Inputs(revealed(record.get("inputs") or {}))

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ekspath.recovery.aws import Aws
-from ekspath.recovery.finders.matching import Inputs, NotOursError, is_named, is_tagged, tags_of
+from ekspath.recovery.finders.matching import Inputs, is_named, is_tagged, tags_of
 
-_ENDED = ("deleted", "deleting")
+_ENDED = ("deleted", "deleting", "failed")
 # The provider waits this long for the instances of a new Auto Scaling group.
 _CAPACITY_TIMEOUT = timedelta(minutes=10)
 
@@ -57,10 +57,8 @@ def _of_table(aws: Aws, inputs: Inputs, key: str) -> list[Any]:
 
 
 def route(aws: Aws, inputs: Inputs) -> Iterator[str]:
-    destination = inputs.get("destinationCidrBlock") or inputs.get("destinationIpv6CidrBlock")
-    target = inputs.get("gatewayId") or inputs.get("natGatewayId") or inputs.get("egressOnlyGatewayId")
-    if not (destination and target):
-        raise NotOursError
+    destination = inputs.get("destinationCidrBlock") or inputs["destinationIpv6CidrBlock"]
+    target = inputs.get("gatewayId") or inputs.get("natGatewayId") or inputs["egressOnlyGatewayId"]
     if any({destination, target} <= set(each.values()) for each in _of_table(aws, inputs, "Routes")):
         yield f"{inputs['routeTableId']}_{destination}"
 
@@ -98,7 +96,8 @@ def scaling_group_tag(aws: Aws, inputs: Inputs) -> Iterator[str]:
 def scaling_group_is_busy(aws: Aws, name: str) -> bool:
     def is_starting(group: Any) -> bool:
         running = sum(each["LifecycleState"] == "InService" for each in group["Instances"])
-        return running < group["DesiredCapacity"] and datetime.now(UTC) - group["CreatedTime"] < _CAPACITY_TIMEOUT
+        age: timedelta = datetime.now(UTC) - group["CreatedTime"]
+        return running < int(group["DesiredCapacity"]) and age < _CAPACITY_TIMEOUT
 
     return any(group.get("Status") or is_starting(group) for group in _scaling_groups(aws, name))
 

@@ -5,14 +5,19 @@ from typing import Any
 
 from ekspath.account.live import Tag
 
-Inputs = Mapping[str, Any]
-
 # The AWS provider adds a timestamp and a counter of this length to a name prefix.
 _SUFFIX_LENGTH = 26
 
 
 class NotOursError(Exception):
-    """The inputs lack ekspath's tags, so a team's own code declared this resource."""
+    """The inputs are not those that ekspath gives, so a team's own code declared this resource."""
+
+
+class Inputs(dict[str, Any]):
+    """The inputs of a pending create. ekspath always gives those that a finder reads by subscript."""
+
+    def __missing__(self, key: str) -> Any:
+        raise NotOursError
 
 
 def tags_of(tags: Mapping[str, str] | Iterable[Mapping[str, str]] | None) -> dict[str, str]:
