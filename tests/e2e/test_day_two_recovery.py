@@ -1,5 +1,8 @@
-"""One create that fails, and is then killed, at each of its stages, and what comes of it. In order."""
+"""One cluster whose create, replacement and destroy are killed at each stage, and `ekspath recover`. In order."""
 
+import re
+import sys
+import time
 from collections import Counter
 
 import pytest
@@ -9,31 +12,26 @@ from tests.stacks import ADMIN, patched
 
 RETRIED = "Throttling"
 GROUPS = {"own": group("self-managed", rollout={"after": ["system"]})}
-# The call that makes something, the call with which the provider then waits for it, and how to find its import ID.
+# The call that makes something, the call with which the provider then waits for it, and the resource's class.
 STAGES = {
-    "network": ("ec2", "CreateVpc", "DescribeVpcs", lambda live: own_vpcs(live)[0]),
-    "control-plane": ("eks", "CreateCluster", "DescribeCluster", lambda live: live.name),
-    "access": ("eks", "CreateAccessEntry", "DescribeAccessEntry", lambda live: f"{live.name}:{first_entry(live)}"),
-    "nodes": ("eks", "CreateNodegroup", "DescribeNodegroup", lambda live: f"{live.name}:{first_group(live)}"),
+    "network": ("ec2", "CreateVpc", "DescribeVpcs", "Vpc"),
+    "subnets": ("ec2", "CreateSubnet", "DescribeSubnets", "Subnet"),
+    "control-plane": ("eks", "CreateCluster", "DescribeCluster", "Cluster"),
+    "access": ("eks", "CreateAccessEntry", "DescribeAccessEntry", "AccessEntry"),
+    "nodes": ("eks", "CreateNodegroup", "DescribeNodegroup", "NodeGroup"),
+    "own-nodes": ("autoscaling", "CreateAutoScalingGroup", "DescribeAutoScalingGroups", "Group"),
+}
+FAILING = ("network", "control-plane", "access", "nodes")
+DELETES = {
+    "nodes": ("eks", "DeleteNodegroup", "DescribeNodegroup", "NodeGroup"),
+    "control-plane": ("eks", "DeleteCluster", "DescribeCluster", "Cluster"),
+    "network": ("ec2", "DeleteVpc", "DescribeVpcs", "Vpc"),
 }
 
 
 @pytest.fixture(scope="module")
 def live(project):
-    return Deployment(project, patched({"network": TWO_ZONES, "nodeGroups": GROUPS}))
-
-
-def own_vpcs(live):
-    return [vpc["VpcId"] for vpc in live.ec2.describe_vpcs()["Vpcs"] if not vpc["IsDefault"]]
-
-
-def first_entry(live):
-    (arn,) = live.eks.list_access_entries(clusterName=live.name)["accessEntries"]
-    return arn
-
-
-def first_group(live):
-    return live.managed_groups()["system"]["nodegroupName"]
+    return Deployment(project, patched({"network": TWO_ZONES, "nodeGroups": GROUPS, "deletionProtection": False}))
 
 
 def statuses(live):
@@ -42,41 +40,59 @@ def statuses(live):
     return Counter(each["nodegroup"]["status"] for each in described)
 
 
-def kill_in_the_middle(live, service, create, wait):
-    """Throttling holds the provider between the two calls, and with one step at a time nothing else is under way."""
+def held_before(live, service, call, verb="up"):
+    """Throttling holds the provider at a call. Other steps go on, so a kill finds some of them under way too."""
     live.control.clear_calls()
-    live.control.fail(service, create, RETRIED, times=100)
-    running = live.stack.start("up", "--parallel=1")
-    live.await_throttling(running, create)
-    live.control.fail(service, wait, RETRIED, times=100)
+    live.control.fail(service, call, RETRIED, times=1000)
+    running = live.stack.start(verb, "--parallel=32")
+    live.await_throttling(running, call)
+    return running
+
+
+def kill_in_the_middle(live, service, call, wait, verb="up"):
+    """Kill a command after AWS has taken the call, and before Pulumi has learnt of that."""
+    running = held_before(live, service, call, verb)
+    live.control.fail(service, wait, RETRIED, times=1000)
     live.control.clear_calls()
-    live.control.fail(service, create, times=0)
-    live.await_throttling(running, wait)
+    live.control.fail(service, call, times=0)
+    while not any(each.operation == call and each.status < 400 for each in live.control.calls()):
+        live.await_throttling(running, wait)
+        time.sleep(0.1)
 
     kill(running)
     live.control.fail(service, wait, times=0)
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_fails_and_is_then_killed_and_what_it_made_is_imported(live, stage):
-    service, create, wait, identify = STAGES[stage]
-    live.control.fail(service, create, times=100)
-    failed = live.stack.up("--parallel=32", check=False)
-    assert f"told to fail {service}:{create}" in failed.output
-    assert "pending_operations" not in live.stack.state()
+def recover(live, *flags, **options):
+    project = live.stack.project
+    command = (sys.executable, "-m", "ekspath.cli", "recover", live.stack.name, *flags)
+    return live.sandbox.run(*command, cwd=project.directory, env=project.env, **options)
 
-    kill_in_the_middle(live, service, create, wait)
-    live.stack.pulumi("cancel", "--yes")
-    (pending,) = live.stack.state()["pending_operations"]
-    lost = pending["resource"]
-    live.stack.pulumi(
-        *("import", lost["type"], lost["urn"].rpartition("::")[2], identify(live), f"--parent=parent={lost['parent']}"),
-        *("--protect=false", "--generate-code=false", "--skip-preview", "--yes"),
-    )
-    live.stack.refresh("--clear-pending-creates")
+
+def recovered(live, action, kind):
+    """Recover, with this action for a resource of this class and no call that changes AWS. Returns the resources."""
+    started = time.time()
+    printed = recover(live, "--yes").stdout
+    assert re.search(rf"^  {action} +aws:\S+:{kind} ", printed, re.MULTILINE), printed
+    assert [call for call in live.changing_calls() if call.start > started] == []
     state = live.stack.state()
     assert "pending_operations" not in state
-    assert lost["urn"] in {each["urn"] for each in state["resources"]}
+    return [each for each in state["resources"] if each["custom"] and each["type"].endswith(f":{kind}")]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_fails_and_is_then_killed_and_what_it_made_is_imported(live, stage):
+    service, create, wait, kind = STAGES[stage]
+    if stage in FAILING:
+        live.control.fail(service, create, times=100)
+        failed = live.stack.up("--parallel=32", check=False)
+        assert f"told to fail {service}:{create}" in failed.output
+        assert "pending_operations" not in live.stack.state()
+
+    kill_in_the_middle(live, service, create, wait)
+    imported = recovered(live, "import", kind)
+    assert imported
+    assert all(each["outputs"] and each["parent"] and each["provider"] for each in imported)
 
 
 def test_the_next_up_converges_with_nothing_duplicated(live):
@@ -115,3 +131,57 @@ def test_groups_whose_nodes_never_joined_are_replaced_by_the_next_up_and_no_capa
     assert statuses(live) == {"ACTIVE": 2}
     assert live.ready_nodes() == {"system": 3, "own": 1, "late": 1}
     assert live.preview().changes == []
+
+
+def test_a_running_replacement_is_left_alone_and_once_killed_has_made_nothing(live):
+    live.keep({"nodeGroups": {"system": {"instanceTypes": ["m6i.large"]}}})
+    running = held_before(live, "eks", "CreateNodegroup")
+    declined = recover(live, input="n\n", check=False)
+    assert (declined.returncode, "NodeGroup eks-system" in declined.stdout) == (1, True)
+    assert "locked" in live.stack.refresh(check=False).output
+
+    kill(running)
+    live.control.fail("eks", "CreateNodegroup", times=0)
+    assert len(recovered(live, "clear", "NodeGroup")) == 2
+
+
+def test_a_killed_replacement_is_imported_and_the_old_group_waits_to_be_deleted(live):
+    old = live.managed_groups()["system"]["nodegroupName"]
+    kill_in_the_middle(live, *STAGES["nodes"][:3])
+    groups = recovered(live, "import", "NodeGroup")
+    assert [each["id"] for each in groups if each.get("delete")] == [f"{live.name}:{old}"]
+    assert (len(groups), statuses(live)) == (3, {"ACTIVE": 3})
+
+    before = live.stack.state()
+    assert "No operation was pending" in recover(live, input="y\n").stdout
+    assert live.stack.state() == before
+
+
+def test_a_replacement_that_is_killed_while_it_deletes_the_old_group_finishes(live):
+    kill_in_the_middle(live, *DELETES["nodes"][:3])
+    assert len(recovered(live, "refresh", "NodeGroup")) == 2
+    assert [each for each in changed(live.up()) if each[1] == "NodeGroup"] == []
+    assert live.managed_groups()["system"]["instanceTypes"] == ["m6i.large"]
+    assert live.ready_nodes() == {"system": 3, "own": 1, "late": 1}
+
+
+def test_a_killed_update_finishes(live):
+    live.keep({"nodeGroups": {"late": {"labels": {"team": "web"}}}})
+    kill_in_the_middle(live, "eks", "UpdateNodegroupConfig", "DescribeUpdate")
+    recovered(live, "refresh", "NodeGroup")
+    live.up()
+    assert live.managed_groups()["late"]["labels"]["team"] == "web"
+    assert live.preview(None, "--refresh").changes == []
+
+
+@pytest.mark.parametrize("stage", DELETES)
+def test_a_killed_destroy_forgets_what_it_deleted(live, stage):
+    service, delete, wait, kind = DELETES[stage]
+    kill_in_the_middle(live, service, delete, wait, "destroy")
+    assert len(recovered(live, "refresh", kind)) < (2 if kind == "NodeGroup" else 1)
+
+
+def test_the_next_destroy_leaves_nothing(live):
+    live.stack.destroy()
+    assert not live.stack.state().get("resources")
+    assert [line for line in live.control.inventory() if not line.endswith("PendingDeletion")] == []
