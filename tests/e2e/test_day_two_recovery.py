@@ -147,14 +147,19 @@ def test_a_running_replacement_is_left_alone_and_once_killed_has_made_nothing(li
 
 def test_a_killed_replacement_is_imported_and_the_old_group_waits_to_be_deleted(live):
     old = live.managed_groups()["system"]["nodegroupName"]
+    live.control.set_pace(0.1)  # The new group is still starting when the recovery begins.
     kill_in_the_middle(live, *STAGES["nodes"][:3])
+    live.control.set_pace(0)
     groups = recovered(live, "import", "NodeGroup")
+    assert {each["outputs"]["status"] for each in groups} == {"ACTIVE"}
     assert [each["id"] for each in groups if each.get("delete")] == [f"{live.name}:{old}"]
     assert (len(groups), statuses(live)) == (3, {"ACTIVE": 3})
 
     before = live.stack.state()
     assert "No operation was pending" in recover(live, input="y\n").stdout
     assert live.stack.state() == before
+    # The program knows of the old group, so it drains that before Pulumi deletes it.
+    assert "group-duplicated" not in {code for code, _ in findings(live.preview())}
 
 
 def test_a_replacement_that_is_killed_while_it_deletes_the_old_group_finishes(live):

@@ -257,4 +257,4 @@ def test_the_command_imports_nothing_slow(write, command):
     imports = subprocess.run(process, capture_output=True, text=True, check=True).stderr.splitlines()
     packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports}
     assert "pydantic" in packages
-    assert not packages & {"pulumi", "pulumi_aws", "grpc", "rich"}
+    assert not packages & {"boto3", "botocore", "pulumi", "pulumi_aws", "grpc", "rich"}

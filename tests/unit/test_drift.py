@@ -131,4 +131,4 @@ def test_a_new_certificate_authority_reaches_the_nodes_that_need_it_with_a_note(
 def test_a_cluster_that_a_killed_run_left_is_to_be_imported_and_not_renamed():
     answers = {"getCluster": {"name": "demo", "tags": {"ekspath:stack": "ekspath/test"}}}
     (finding,) = review(BASE, FakeAccount(answers=answers)).findings
-    assert (finding.code, "import the cluster" in finding.fix) == ("name-taken", True)
+    assert (finding.code, "`ekspath recover STACK`" in finding.fix) == ("name-taken", True)

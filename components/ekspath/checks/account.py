@@ -86,11 +86,12 @@ def name_taken(plan: Plan) -> Problems:
         origin = f"has the tags of the stack {stack}" if stack else "was not made by ekspath"
         fix = "choose another name."
         if stack == plan.owner.stack:
-            fix = "if an update of this stack was killed, import the cluster as docs/troubleshooting.md says."
+            fix = "if an update of this stack was killed, run `ekspath recover STACK` to import the cluster."
         yield Problem(("name",), f"A cluster called {name} exists, {origin}, and is not in this stack's state.", fix)
     elif live.foreign_log_group:
         group = plan.cluster.log_group_name
         fix = f"choose another name, or run `aws logs delete-log-group --log-group-name {group}` if nobody needs it."
+        fix += " If an update of this stack was killed, run `ekspath recover STACK` instead."
         yield Problem(("name",), f"The log group {group} exists, perhaps from an earlier cluster.", fix)
 
 

@@ -81,7 +81,7 @@ def group_duplicated(plan: Plan) -> Problems:
             if not (group.recorded or group.is_replaced):
                 what = "node group" if group.kind is Kind.MANAGED else "Auto Scaling group"
                 message = f"The {what} {group.physical_name} has this stack's tags, and is not in its state."
-                fix = "if it is still there after this update, drain and delete it."
+                fix = "run `ekspath recover STACK` before you update. If that does not import it, drain and delete it."
                 yield Problem(("nodeGroups", change.deployed.name), message, fix)
 
 

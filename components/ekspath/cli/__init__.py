@@ -1,4 +1,4 @@
-"""The `ekspath` command. It needs no credentials, no network and no Pulumi."""
+"""The `ekspath` command. Only `recover` needs credentials, a network and Pulumi."""
 
 import gc
 import io
