@@ -4,6 +4,8 @@ import json
 import sys
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from ekspath.recovery.finders import FINDERS
 from tests.e2e.day_two import IAM, TWO_ZONES, changed, group
@@ -51,7 +53,9 @@ def forget(stack):
 @pytest.fixture(scope="module")
 def stack(sandbox, program):
     key = sandbox.client("kms").create_key()["KeyMetadata"]["Arn"]
-    cluster = patched({"nodeGroups": {"system": {"disk": {"kmsKeyArn": key}}}}, patched(CLUSTER))
+    public_key = Ed25519PrivateKey.generate().public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+    system = {"disk": {"kmsKeyArn": key}, "ssh": {"publicKey": public_key.decode(), "cidrs": ["10.8.0.0/16"]}}
+    cluster = patched({"nodeGroups": {"system": system}}, patched(CLUSTER))
     sandbox.control.credentials(DEPLOYER)
     sandbox.add_profile("team")
     identity = {"aws:profile": "team", "aws:assumeRoles": [{"roleArn": DEPLOYER}]}
@@ -81,7 +85,7 @@ def test_every_resource_is_back_with_its_id_its_inputs_and_its_options(stack):
     assert kept(stack.after) == kept(stack.before)
     assert ids(stack.after) == ids(stack.before)
     untried = FINDERS.keys() - {each["type"] for each in stack.before.values()}
-    assert untried == {"aws:ec2/keyPair:KeyPair", "aws:eks/capability:Capability"}
+    assert untried == {"aws:eks/capability:Capability"}
 
 
 def test_it_only_reads_and_does_so_as_the_role_that_deploys(stack):
