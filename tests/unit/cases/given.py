@@ -134,6 +134,8 @@ ACCEPTED = {
         existing(), {"nodeGroupDefaults": {"zones": A}}, system(subnetIds=["subnet-1", "subnet-5"])
     ),
     "a group's types over a default selector": {"nodeGroupDefaults": SELECTOR},
-    "a capacity block in a team's template": system(launchTemplate=TEMPLATE, capacity="capacity-block"),
+    "a capacity block in a team's template": system(
+        launchTemplate=TEMPLATE, capacity="capacity-block", instanceTypes="p5.48xlarge"
+    ),
     "TOML with placeholders": own(os="bottlerocket", userData='settings.kubernetes.cluster-name = "{{ekspath.name}}"'),
 }
