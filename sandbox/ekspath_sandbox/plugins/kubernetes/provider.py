@@ -14,7 +14,7 @@ from typing import Any
 
 import grpc
 from google.protobuf import empty_pb2
-from pulumi.runtime import proto
+from pulumi.runtime import proto, rpc
 
 from ekspath_sandbox.documents import Json
 from ekspath_sandbox.plugins.host import UNKNOWN, from_struct, secret, to_struct
@@ -51,13 +51,13 @@ class KubernetesProvider(proto.ResourceProviderServicer):
         return proto.CheckResponse(inputs=request.news)
 
     def DiffConfig(self, request: Any, context: Any) -> proto.DiffResponse:
-        olds, news = from_struct(request.old_inputs), from_struct(request.news)
+        olds, news = _settings(request.old_inputs), _settings(request.news)
         keys = sorted(key for key in olds.keys() | news.keys() if olds.get(key) != news.get(key))
         verdict = proto.DiffResponse.DIFF_SOME if keys else proto.DiffResponse.DIFF_NONE
         return proto.DiffResponse(changes=verdict, diffs=keys, replaces=settings.replacing(olds, news))
 
     def Configure(self, request: Any, context: Any) -> proto.ConfigureResponse:
-        self._settings = from_struct(request.args)
+        self._settings = _settings(request.args)
         try:
             active, cluster, user = settings.select(self._settings)
             self._settings = {"namespace": active.get("namespace")} | self._settings
@@ -226,3 +226,8 @@ def _addressed(request: Any) -> Json:
 
 def _describe(change: changes.Change, replaces: bool) -> proto.PropertyDiff:
     return proto.PropertyDiff(kind=proto.PropertyDiff.Kind.Value(f"{change.kind}_REPLACE" if replaces else change.kind))
+
+
+def _settings(struct: Any) -> Json:
+    """The engine leaves a provider's own settings wrapped, since it does not know yet whether it accepts secrets."""
+    return {key: rpc.unwrap_rpc_secret(value) for key, value in from_struct(struct).items()}
