@@ -5,7 +5,7 @@ import re
 
 INLINE_LIMIT, TRUST_LIMIT, ATTACHMENT_QUOTA = 10_240, 2_048, 10
 # Services that only act for the account that hands them the role. Any other needs a condition.
-UNCONDITIONAL = re.compile(r"(ec2|eks)\.amazonaws\.com(\.cn)?")
+UNCONDITIONAL = re.compile(r"(ec2|eks|capabilities\.eks)\.amazonaws\.com(\.cn)?")
 BINDING_KEYS = {"aws:SourceAccount", "aws:SourceArn", "aws:RequestTag/eks-cluster-arn"}
 BROAD_POLICIES = re.compile(r"/(AdministratorAccess|PowerUserAccess|\w*FullAccess\w*)$")
 CREDENTIALS = re.compile(r"(AKIA|ASIA)[A-Z]{16}|k8s-aws-v1\.|PRIVATE KEY|client-key-data")

@@ -58,6 +58,7 @@ def given(sandbox):
     role = iam.create_role(RoleName="own-cluster", AssumeRolePolicyDocument=trust)["Role"]
     iam.attach_role_policy(RoleName="own-cluster", PolicyArn="arn:aws:iam::aws:policy/AmazonEKSClusterPolicy")
     boundary = iam.create_policy(PolicyName="boundary", PolicyDocument=policy(NotAction="iam:*", Resource="*"))
+    pods = policy(Principal={"Service": "pods.eks.amazonaws.com"}, Action=["sts:AssumeRole", "sts:TagSession"])
     default_key = kms.create_key()["KeyMetadata"]["Arn"]
     ec2.modify_ebs_default_kms_key_id(KmsKeyId=default_key)
     template = ec2.create_launch_template(LaunchTemplateName="team", LaunchTemplateData={"InstanceType": "m6i.large"})
@@ -66,6 +67,7 @@ def given(sandbox):
         "DEFAULT_KEY_ARN": default_key,
         "TEMPLATE_ID": template["LaunchTemplate"]["LaunchTemplateId"],
         "PUBLIC_KEY": public_key.decode(),
+        "POD_ROLE_ARN": iam.create_role(RoleName="own-pods", AssumeRolePolicyDocument=pods)["Role"]["Arn"],
         "BOUNDARY_ARN": boundary["Policy"]["Arn"],
         "CLUSTER_ROLE_ARN": role["Arn"],
         "SECRETS_KEY_ARN": kms.create_key()["KeyMetadata"]["Arn"],
@@ -155,6 +157,23 @@ def test_the_cluster_uses_the_teams_role_and_key_and_every_role_has_the_boundary
     assert {role["permissionsBoundary"] for role in roles} == {given["BOUNDARY_ARN"]}
     assert_least_privilege(state)
     assert_no_credentials(state)
+
+
+def test_identities_and_capabilities_reach_the_cluster(sandbox, cluster, given):
+    eks, name = sandbox.client("eks"), {"clusterName": "own-network"}
+    own, far = (
+        eks.describe_pod_identity_association(**name, associationId=each["associationId"])["association"]
+        for account in ("own", "far")
+        for each in eks.list_pod_identity_associations(**name, namespace="shop", serviceAccount=account)["associations"]
+    )
+
+    assert own["roleArn"] == given["POD_ROLE_ARN"]
+    assert (far["roleArn"], far["disableSessionTags"]) == ("arn:aws:iam::123456789012:role/workloads/far", True)
+    assert {each["metadata"]["name"] for each in cluster.get("serviceaccounts", "-n", "shop")["items"]} == {
+        "own",
+        "far",
+    }
+    assert {each["type"] for each in eks.list_capabilities(**name)["capabilities"]} == {"ACK", "ARGOCD", "KRO"}
 
 
 def test_a_refreshed_preview_is_empty_after_aws_publishes_new_images(sandbox, own):

@@ -107,7 +107,7 @@ def with_crlf(value):
     return value.replace("\n", "\r\n") if isinstance(value, str) else value
 
 
-@pytest.mark.parametrize("stack", ["own", "borrowed"])
+@pytest.mark.parametrize("stack", ["own", "borrowed", "roles"])
 def test_reversing_every_list_and_map_and_saving_on_windows_changes_nothing(stack):
     again = deploy(with_crlf(backwards(STACKS[stack])), account())
     assert again.changes_since(deployed(stack)) == ([], [], [])

@@ -56,8 +56,10 @@ def username(value):
         (lambda value: system(preBootstrap=value), "login SEKRET\r\n"),
         (lambda value: {"addons": {"coredns": {"config": {"podLabels": {"key": value}}}}}, "SEKRET"),
         (username, 'SEKRETA: é"'),
+        (lambda value: {"nodeRoles": {"managed": {"statements": {"Action": value, "Resource": "*"}}}}, "s3:SEKRET"),
+        (lambda value: {"capabilities": {"ack": {"statements": {"Action": value, "Resource": "*"}}}}, "s3:SEKRET"),
     ],
-    ids=["label", "self-managed label", "default taint", "script", "add-on", "aws-auth"],
+    ids=["label", "self-managed label", "default taint", "script", "add-on", "aws-auth", "node role", "capability"],
 )
 def test_a_secure_value_is_secret_once_it_is_trimmed_or_escaped(tmp_path, edit, value):
     stack = run(tmp_path, edit({"secure": "AAAB"}), edit(value))

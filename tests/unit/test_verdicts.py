@@ -7,19 +7,18 @@ import pytest
 from ekspath import Severity, checks
 from ekspath.testing import FakeAccount, review
 from tests.stacks import BASE, patched
-from tests.unit.cases import addons, cluster, given, groups, networks, node_agents, together
+from tests.unit.cases import addons, cluster, given, groups, networks, node_agents, roles, together
 from tests.unit.cases.accepted import ACCEPTED
 from tests.unit.cases.account import NEW_STACK, RUNNING_STACK
-from tests.unit.cases.parts import IAM, both, offline, verdict
+from tests.unit.cases.parts import both, offline, verdict
 from tests.unit.cases.tuned import deployed
 
 IN_THE_FILE = cluster.MISTAKES | networks.MISTAKES | groups.MISTAKES | addons.MISTAKES | node_agents.MISTAKES
-IN_THE_FILE |= together.MISTAKES | given.MISTAKES
-NEW_STACK = NEW_STACK | addons.NEW_STACK | together.NEW_STACK | given.NEW_STACK
-RUNNING_STACK = RUNNING_STACK | addons.RUNNING_STACK
-ACCEPTED = ACCEPTED | addons.ACCEPTED | node_agents.ACCEPTED | together.ACCEPTED | given.ACCEPTED
+IN_THE_FILE |= together.MISTAKES | given.MISTAKES | roles.MISTAKES
+NEW_STACK = NEW_STACK | addons.NEW_STACK | together.NEW_STACK | given.NEW_STACK | roles.NEW_STACK
+RUNNING_STACK = RUNNING_STACK | addons.RUNNING_STACK | roles.RUNNING_STACK
+ACCEPTED = ACCEPTED | addons.ACCEPTED | node_agents.ACCEPTED | together.ACCEPTED | given.ACCEPTED | roles.ACCEPTED
 NOTES = {check.code for check in checks.CHECKS if check.severity is Severity.NOTE}
-ROLE_CHAIN = {"aws:assumeRoles": [{"roleArn": f"{IAM}:role/hub"}, {"roleArn": f"{IAM}:role/platform-admin"}]}
 
 
 def spelt_out(expected):
@@ -71,10 +70,6 @@ def test_nothing_is_said_of(case):
     assert verdict(review(patched(ACCEPTED[case])).findings) == []
 
 
-def test_a_chain_of_roles_cannot_sign_in_to_kubernetes():
-    assert verdict(review(BASE, config=ROLE_CHAIN).findings) == ["token-identity access.mode"]
-
-
 def test_an_interrupted_replacement_leaves_a_group_twice(running):
     (group,) = (each for each in running if each.is_a("NodeGroup"))
     twin = dataclasses.replace(group, outputs=group.outputs | {"nodeGroupName": "system-twin"})
@@ -95,5 +90,6 @@ def test_every_check_has_a_case_and_a_code_of_its_own():
         "drain-unchecked",  # tests/e2e/test_drains.py
         # test_windows_images.py and test_group_options.py
         *("image-expires", "image-gone", "template-needs-refresh"),
+        *("role-replaced", "endpoint-needed"),  # test_roles.py and test_endpoints.py
     }
     assert len(set(codes)) == len(codes)

@@ -42,6 +42,10 @@ class Discovery:
         """`named` ends when the principals and roles that the spec names have been looked up."""
         for each in self._state.all("SecurityGroup", "ServiceLinkedRole", *_FINDERS):
             self._live.ids[each[:3]] = each.outputs.get("arn" if each.kind in ("Role", "Key") else "id") or NEW
+            if each.kind == "Role" and not each.outputs.get("namePrefix"):
+                self._live.named_roles.add(self._live.ids[each[:3]])
+        endpoints = (each for each in self._state.all("VpcEndpoint") if each.component == "Network")
+        self._live.endpoint_names = {each.name: each.outputs.get("serviceName", "") for each in endpoints}
         work = [self._vpc(), self._cluster(named)]
         if self._recorded:
             work += [GroupDiscovery(self._aws, self._account, self._state, self._owner, self._recorded).run()]

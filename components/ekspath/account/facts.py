@@ -149,6 +149,7 @@ class Account:
     addon_versions: dict[str, AddonVersions | None] = field(default_factory=dict)
     # The zones of each service that an interface endpoint can lead to.
     endpoint_services: dict[str, frozenset[str] | None] = field(default_factory=dict)
+    endpoint_names: dict[str, str] = field(default_factory=dict)
     quotas: dict[str, Quota] = field(default_factory=dict)
 
     vpcs: dict[str, Vpc | None] = field(default_factory=dict)
@@ -159,6 +160,8 @@ class Account:
     profiles: dict[str, str | None] = field(default_factory=dict)
     # By name, which is unique in an account whatever the path.
     roles: dict[str, Role | None] = field(default_factory=dict)
+    # Every role's ARN by its name in lower case. They are listed only for a stack that fixes a name.
+    role_arns: dict[str, str] = field(default_factory=dict)
     users: dict[str, str | None] = field(default_factory=dict)
     permission_sets: dict[str, list[str]] = field(default_factory=dict)
     keys: dict[str, Key | None] = field(default_factory=dict)

@@ -104,6 +104,10 @@ class Live:
     """How many of the account's roles and users were not asked about for an access entry."""
     ids: dict[tuple[str, str, str], str] = field(default_factory=dict)
     """Our roles, profiles, keys and security groups, by the class of their component, their own class and name."""
+    named_roles: set[str] = field(default_factory=set)
+    """The ARNs of our roles that have a fixed name."""
+    endpoint_names: dict[str, str] = field(default_factory=dict)
+    """The service name of each of our VPC endpoints, by the name of its resource."""
     gone: set[tuple[str, str]] = field(default_factory=set)
     """The class and the name of each resource that is in the state and not in AWS, apart from groups and templates."""
     stale_nodes: int = 0

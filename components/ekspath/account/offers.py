@@ -4,15 +4,14 @@ import asyncio
 import json
 import re
 
+from ekspath.account.elastic_ips import elastic_ips_in_use
 from ekspath.account.facts import Account, AddonVersions, CustomImage, Image, InstanceType, Quota
 from ekspath.account.lookups import Answer, Lookups, attempt, together, where
 from ekspath.catalog import limits
 from ekspath.catalog.addons import DEFAULTS
 from ekspath.catalog.images import FAMILIES, Accelerator, ImageFamily
-from ekspath.catalog.regions import partition_of
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.hardware import InstanceSelectorSpec
-from ekspath.spec.network import NetworkSpec
 from ekspath.spec.node_group import NodeGroupSpec
 
 # General purpose, compute, memory and burstable. The other series are for accelerators, storage, HPC and Macs.
@@ -49,21 +48,11 @@ async def addon_versions(aws: Lookups, account: Account, cluster: ClusterSpec) -
     await together(map(one, sorted(DEFAULTS | cluster.addons.keys())))
 
 
-async def endpoint_services(aws: Lookups, account: Account, network: NetworkSpec) -> None:
-    async def one(service: str) -> None:
-        here = await region(aws, account)
-        name = partition_of(here).endpoint_service(here, service)
-        answer = await aws.find("ec2/getVpcEndpointService", serviceName=name, serviceType="Interface")
-        account.endpoint_services[service] = frozenset(answer["availabilityZones"]) if answer else None
-
-    await together(map(one, network.interface_endpoints))
-
-
 async def quota(aws: Lookups, account: Account, code: limits.QuotaCode) -> None:
-    usage = {limits.ELASTIC_IPS: ("ec2/getEips", "allocationIds"), limits.VPCS: ("ec2/getVpcs", "ids")}
-
     async def used() -> int:
-        return len((await aws.get(usage[code][0])).get(usage[code][1]) or ()) if code in usage else 0
+        if code == limits.ELASTIC_IPS:
+            return await elastic_ips_in_use(aws)
+        return len((await aws.get("ec2/getVpcs")).get("ids") or ()) if code == limits.VPCS else 0
 
     limit, count = await asyncio.gather(
         aws.get("servicequotas/getServiceQuota", serviceCode=code.service, quotaCode=code.code), used()

@@ -13,6 +13,8 @@ from ekspath.catalog.regions import partition_of
 from ekspath.spec.arns import IamArn, last_part
 from ekspath.spec.cluster import ClusterSpec
 from ekspath.spec.given_template import LaunchTemplateSpec
+from ekspath.spec.iam import RoleNameSpec
+from ekspath.spec.reading import sections
 from ekspath.spec.references import Referent, references
 
 
@@ -91,6 +93,10 @@ async def _principal(aws: Lookups, account: Account, arn: str) -> None:
     elif parsed.kind == "user":
         answer = await aws.find("iam/getUser", userName=parsed.name)
         account.users[parsed.name] = answer["arn"] if answer else None
+
+
+async def _role_arns(aws: Lookups, account: Account) -> None:
+    account.role_arns = {last_part(arn).lower(): arn for arn in (await aws.get("iam/getRoles")).get("arns") or ()}
 
 
 async def _permission_set(aws: Lookups, account: Account, name: str) -> None:
@@ -174,5 +180,7 @@ def lookups(aws: Lookups, account: Account, cluster: ClusterSpec) -> Iterator[Aw
     for kind, value in sorted({(each.kind, each.value) for each in named if isinstance(each.value, str)}):
         look_up, subject, essential = _LOOKUPS[kind]
         yield attempt(account, subject, look_up(aws, account, value), essential=essential)
+    if any(isinstance(section, RoleNameSpec) and section.get("name") for _, section in sections(cluster)):
+        yield attempt(account, "whether the roles' names are free", _role_arns(aws, account))
     if any(each.kind is Referent.KEY and each.path[0] != "controlPlane" for each in named):
         yield attempt(account, "Auto Scaling's service role", role(aws, account, AUTOSCALING_ROLE), essential=True)

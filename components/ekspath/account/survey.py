@@ -10,6 +10,7 @@ from ekspath.account import offers, references
 from ekspath.account.credentials import TokenCommand, token_command
 from ekspath.account.discovery import Discovery
 from ekspath.account.ebs_key import default_ebs_key
+from ekspath.account.endpoints import endpoint_services
 from ekspath.account.facts import Account
 from ekspath.account.live import Owner
 from ekspath.account.lookups import Lookups, attempt, together
@@ -76,7 +77,7 @@ async def _templates(aws: Lookups, account: Account, spec: ClusterSpec) -> None:
 def _advisory(aws: Lookups, account: Account, spec: ClusterSpec, owner: Owner) -> Iterator[tuple[str, Awaitable[None]]]:
     network = spec.get("network")
     if network and not network.get("existing"):
-        yield "endpoint services", offers.endpoint_services(aws, account, network)
+        yield "endpoint services", endpoint_services(aws, account, network)
         yield "the Elastic IP quota", offers.quota(aws, account, limits.ELASTIC_IPS)
         yield "the VPC quota", offers.quota(aws, account, limits.VPCS)
     if owner.cluster:

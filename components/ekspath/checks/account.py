@@ -1,8 +1,9 @@
 """Checks of the account itself: look-ups that failed, quotas, and names that are taken."""
 
-from ekspath.account.facts import STATE, Quota
+from ekspath.account.facts import STATE, Quota, is_missing
 from ekspath.catalog import limits
 from ekspath.checks.registry import Problem, Problems, error, warning
+from ekspath.findings import listed
 from ekspath.plan.cluster import Plan
 
 
@@ -75,6 +76,15 @@ def above_default_quota(plan: Plan) -> Problems:
             yield Problem(
                 group.path("size"), f"The default quota is {nodes.default} nodes in a managed group.", _raise(nodes)
             )
+
+
+@error("endpoint-needed", account=True)
+def endpoint_needed(plan: Plan) -> Problems:
+    """A VPC without NAT needs an endpoint for a service that has none in this region."""
+    implied = (each for each in plan.interface_endpoints if each not in plan.network.spec.endpoints)
+    if lacking := [each for each in implied if is_missing(plan.account.endpoint_services, each)]:
+        message = f"Without NAT this stack needs endpoints for {listed(lacking)}, and {plan.region} has none."
+        yield Problem(("network", "egress"), message, "use `single-nat`, or turn off what calls those services.")
 
 
 @error("name-taken", account=True)

@@ -23,9 +23,9 @@ def _replaced(what: str, fixed: dict[KeyPath, tuple[object, object]]) -> Problem
             yield Problem(path, message, "undo the edit. For a different one, make a new stack and move the workloads.")
 
 
-def _expected(plan: Plan, given: object, kind: str) -> object:
+def _expected(plan: Plan, given: object, made: str) -> object:
     """The ARN of the cluster's role or key after this run, or None where an Output hides it."""
-    arn = plan.account.resolved(given) or plan.live.ids.get(("ControlPlane", kind, plan.owner.cluster), NEW)
+    arn = plan.account.resolved(given) or made
     return arn if is_known(arn) else None
 
 
@@ -35,6 +35,8 @@ def cluster_replaced(plan: Plan) -> Problems:
     live, spec, network = plan.own_cluster, plan.cluster, plan.network
     if live is None:
         return
+    role, key = plan.made_cluster_role, plan.live.ids.get(("ControlPlane", "Key", plan.owner.cluster), NEW)
+    renames_role = spec.control_plane.role_arn is None and role.live_arn
     fixed: dict[KeyPath, tuple[object, object]] = {
         ("name",): (live.name, spec.name),
         ("network", "ipFamily"): (live.ip_family, network.spec.ip_family),
@@ -43,13 +45,16 @@ def cluster_replaced(plan: Plan) -> Problems:
             live.vpc_id,
             network.vpc_id if network.spec.existing or network.vpc_id else "a new VPC",
         ),
-        ("controlPlane", "roleArn"): (live.role_arn, _expected(plan, spec.control_plane.role_arn, "Role")),
-        ("controlPlane", "kmsKeyArn"): (live.key_arn, _expected(plan, spec.control_plane.kms_key_arn, "Key")),
+        ("controlPlane", "role" if renames_role else "roleArn"): (
+            live.role_arn,
+            _expected(plan, spec.control_plane.role_arn, role.expected_arn),
+        ),
+        ("controlPlane", "kmsKeyArn"): (live.key_arn, _expected(plan, spec.control_plane.kms_key_arn, key)),
     }
-    if role := plan.node_roles.get(AUTO_MODE):
+    if pools := plan.node_roles.get(AUTO_MODE):
         fixed["nodeRoles", AUTO_MODE] = (
             live.auto_mode_role,
-            role.expected_arn if is_known(role.expected_arn) else None,
+            pools.expected_arn if is_known(pools.expected_arn) else None,
         )
     yield from _replaced("the cluster and everything in it", fixed)
 

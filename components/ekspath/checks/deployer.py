@@ -95,5 +95,6 @@ def aws_cli_missing(plan: Plan) -> Problems:
 def token_identity(plan: Plan) -> Problems:
     """`aws eks get-token` cannot sign in as the AWS provider does."""
     if plan.kubernetes_objects and plan.account.token_obstacle:
-        message = f"The AWS provider {plan.account.token_obstacle}, which `aws eks get-token` cannot be told to do."
-        yield Problem(("access", "mode"), message, "describe that identity as a profile, and set `aws:profile`.")
+        message = f"The AWS provider {plan.account.token_obstacle}, so `aws eks get-token` cannot sign in as it does."
+        fix = "name one config file and one credentials file at most, and give a token as `webIdentityTokenFile`."
+        yield Problem(("access", "mode"), message, fix)

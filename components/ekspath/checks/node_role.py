@@ -47,16 +47,15 @@ def role_invalid(plan: Plan) -> Problems:
             yield Problem(path, f"`{key}` is the role of a feature that is off.", "turn it on, or remove this.")
             continue
         if spec.is_given:
-            yield from ignored(spec, path, "policies ssm", "a role that you own is never changed")
+            yield from ignored(spec, path, "name path policies statements ssm", "a role that you own is never changed")
         if spec.arn is not None and spec.instance_profile is not None:
             yield Problem(path, "An instance profile already names its role.", "give `arn` or `instanceProfile`.")
         elif key in FEATURE_KEYS - {KARPENTER}:
             yield from ignored(spec, path, "instanceProfile", "these nodes take the role's `arn`")
-        if not role.given_arn:
-            continue
-        arn, deployer = IamArn.parse(role.given_arn), plan.account.deployer
-        if arn.kind != "role" or (deployer and arn.account != deployer.account_id):
+        arn, deployer = IamArn.parse(role.given_arn) if role.given_arn else None, plan.account.deployer
+        has_path = arn.path if arn else not spec.is_given and spec.path != "/"
+        if arn and (arn.kind != "role" or (deployer and arn.account != deployer.account_id)):
             yield Problem(path, f"{role.given_arn} is not a role of this account.", "use one that is.")
-        elif arn.path and key in of_managed_groups and plan.access.mode.has_aws_auth:
+        elif has_path and key in of_managed_groups and plan.access.mode.has_aws_auth:
             message = "EKS writes a managed group's role to aws-auth with its path, where it never matches."
             yield Problem(path, message, "use a role with no path, or `access.mode: API`.")

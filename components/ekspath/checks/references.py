@@ -8,6 +8,7 @@ from ekspath.findings import KeyPath, listed
 from ekspath.plan.cluster import Plan
 from ekspath.spec.arns import IamArn, last_part
 from ekspath.spec.references import Referent
+from ekspath.spec.workloads import IdentityMethod
 
 
 def _arns(plan: Plan) -> list[tuple[KeyPath, Referent, str, IamArn]]:
@@ -86,7 +87,11 @@ def permission_set_unknown(plan: Plan) -> Problems:
 @error("role-untrusting", account=True)
 def role_untrusting(plan: Plan) -> Problems:
     """A given role cannot be assumed by the service that needs it."""
-    given = [(("nodeRoles", key), role.given_arn, role.service) for key, role in plan.node_roles.items()]
+    given: list[tuple[KeyPath, object, str]] = [
+        (("nodeRoles", key), role.given_arn, role.service) for key, role in plan.node_roles.items()
+    ]
+    by_pod_identity = (each for each in plan.identities.values() if each.method is IdentityMethod.POD_IDENTITY)
+    given += [((*each.path, "roleArn"), each.spec.role_arn, "pods.eks") for each in by_pod_identity]
     for path, arn, service in [*given, (("controlPlane", "roleArn"), plan.cluster.control_plane.role_arn, "eks")]:
         role = plan.account.roles.get(last_part(arn)) if isinstance(arn, str) else None
         if role and not any(each.startswith(f"{service}.") for each in role.trusted_services):

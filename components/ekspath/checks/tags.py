@@ -10,6 +10,7 @@ from ekspath.findings import KeyPath
 from ekspath.plan.cluster import Plan
 from ekspath.plan.node_group import GroupPlan
 from ekspath.spec.base import fold
+from ekspath.spec.reading import sections
 
 # What IAM, KMS, EKS and CloudWatch Logs all accept. EC2 alone takes any character.
 _PORTABLE = re.compile(r"[\w .:/=+\-@]*")
@@ -27,8 +28,17 @@ _RESERVED_ON_SUBNETS = {
 _OWN_TAGS = 10
 
 
+def _tagged_parts(plan: Plan) -> Iterator[tuple[KeyPath, dict[str, str]]]:
+    """The tags of add-ons, Fargate profiles and capabilities."""
+    for path, section in sections(plan.cluster):
+        if path and path[0] in ("addons", "fargateProfiles", "capabilities") and section.get("tags"):
+            yield (*path, "tags"), section.get("tags")
+
+
 def _tags(plan: Plan) -> Iterator[tuple[KeyPath, str, str, bool]]:
     yield from ((("tags", key), key, value, True) for key, value in plan.cluster.tags.items())
+    for path, tags in _tagged_parts(plan):
+        yield from (((*path, key), key, value, True) for key, value in tags.items())
     for group in plan.definitions:
         yield from ((group.path("tags", key), key, value, group.is_managed) for key, value in group.spec.tags.items())
 
@@ -80,6 +90,8 @@ def _reserved(path: KeyPath, keys: Iterable[str], reasons: dict[str, str]) -> Pr
 def tag_reserved(plan: Plan) -> Problems:
     """A tag's key has a meaning that would do harm here."""
     yield from _reserved(("tags",), plan.cluster.tags, _RESERVED | _RESERVED_ON_SUBNETS)
+    for path, tags in _tagged_parts(plan):
+        yield from _reserved(path, tags, _RESERVED)
     for group in plan.definitions:
         yield from _reserved(group.path("tags"), group.spec.tags, _RESERVED)
 
@@ -90,6 +102,12 @@ def too_many_tags(plan: Plan) -> Problems:
     room = limits.TAGS - _OWN_TAGS
     if len(plan.cluster.tags) > room:
         yield Problem(("tags",), f"AWS allows {limits.TAGS} tags, and {_OWN_TAGS} are taken.", f"keep to {room}.")
+        return
+    for path, tags in _tagged_parts(plan):
+        # Ours are at most four here.
+        if (count := len(plan.cluster.tags | tags) + 4) > limits.TAGS:
+            message = f"With the cluster's and ekspath's it has {count} tags, and AWS allows {limits.TAGS}."
+            yield Problem(path, message, "use fewer.")
 
 
 @error("too-many-group-tags", each_group)

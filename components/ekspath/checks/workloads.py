@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ekspath.catalog import limits
@@ -10,9 +11,10 @@ from ekspath.catalog.permissions.presets import PRESETS
 from ekspath.checks.registry import Problem, Problems, each_of, error, ignored, repeats, warning
 from ekspath.findings import KeyPath, dotted, listed
 from ekspath.plan.cluster import Plan
-from ekspath.plan.iam import ATTACHED_POLICY_QUOTA, INLINE_POLICY_LIMIT, document
+from ekspath.plan.iam import ATTACHED_POLICY_QUOTA, INLINE_POLICY_LIMIT, RolePlan, document
 from ekspath.plan.workloads import IdentityPlan, fargate_selects, has_pod_identity
 from ekspath.spec.access import PolicySpec
+from ekspath.spec.arns import IamArn
 from ekspath.spec.reading import sections
 from ekspath.spec.unknown import fill_unknown, is_known, is_output
 from ekspath.spec.workloads import IdentityMethod, Preset
@@ -58,6 +60,29 @@ def pod_identity_unavailable(identity: IdentityPlan) -> Problems:
             yield Problem(path, message, "use `irsa`.")
 
 
+@error("identity-invalid")
+def identity_invalid(plan: Plan) -> Problems:
+    """An identity's options do not work together."""
+    for identity in plan.identities.values():
+        spec, path, deployer = identity.spec, identity.path, plan.account.deployer
+        uses_irsa = identity.method is IdentityMethod.IRSA
+        if uses_irsa:
+            yield from ignored(spec, path, "targetRoleArn sessionTags", "it is for Pod Identity, and this uses IRSA")
+        if spec.role_arn is not None:
+            yield from ignored(spec, path, "role policies statements resources", "a role that you own is never changed")
+        elif spec.target_role_arn is not None and not uses_irsa:
+            yield from ignored(spec, path, "policies statements resources", "pods get only the target role's rights")
+        for key, given in {"roleArn": spec.role_arn, "targetRoleArn": spec.target_role_arn}.items():
+            arn = IamArn.parse(given) if isinstance(given, str) else None
+            if arn and (arn.service, arn.kind) != ("iam", "role"):
+                yield Problem(
+                    (*path, key), f"{given} is not an IAM role, so no pod can assume it.", "give a role's ARN."
+                )
+            elif arn and key == "roleArn" and not uses_irsa and deployer and arn.account != deployer.account_id:
+                message = "EKS associates a service account only with a role of the cluster's own account."
+                yield Problem((*path, key), message, "give it as `targetRoleArn`.")
+
+
 def _unnamed_policies(plan: Plan) -> Problems:
     for path, section in sections(plan.cluster):
         if isinstance(section, PolicySpec) and is_output(section.get("arn")) and not section.name:
@@ -96,10 +121,14 @@ def _statement(plan: Plan, path: KeyPath, statement: dict[str, Any]) -> Problems
 
 
 def _own_statements(plan: Plan) -> Problems:
+    for path, section in sections(plan.cluster):
+        for index, statement in enumerate(section.get("statements", ())):
+            yield from _statement(plan, (*path, "statements", index), statement)
+
+
+def _preset_resources(plan: Plan) -> Problems:
     for name, spec in plan.cluster.identities.items():
         path = ("identities", name)
-        for index, statement in enumerate(spec.statements):
-            yield from _statement(plan, (*path, "statements", index), statement)
         if spec.preset and PRESETS[spec.preset].takes_resources:
             for arn in _texts(spec.resources):
                 yield from _resource(plan, (*path, "resources"), arn)
@@ -107,27 +136,33 @@ def _own_statements(plan: Plan) -> Problems:
             yield from ignored(spec, path, "resources", "only some presets take them; use `statements`")
 
 
+def _roles(plan: Plan) -> Iterator[tuple[KeyPath, IdentityPlan | RolePlan]]:
+    yield from ((each.path, each) for each in plan.service_accounts)
+    yield from ((("nodeRoles", key), role.role) for key, role in plan.node_roles.items())
+    yield from ((("capabilities", key), role) for key, role in plan.capability_roles.items())
+    yield ("controlPlane", "role"), plan.cluster_role
+
+
 def _oversized_policies(plan: Plan) -> Problems:
-    for identity in plan.service_accounts:
-        size = len(json.dumps(fill_unknown(document(identity.statements)), separators=(",", ":")))
+    for path, role in _roles(plan):
+        size = len(json.dumps(fill_unknown(document(role.statements)), separators=(",", ":")))
         if size > INLINE_POLICY_LIMIT:
             message = f"Its policy has {size:,} characters, and a role takes {INLINE_POLICY_LIMIT:,}."
-            yield Problem(identity.path, message, "move some statements into managed `policies`.")
+            yield Problem(path, message, "move some statements into managed `policies`.")
 
 
 @error("policy-invalid")
 def policy_invalid(plan: Plan) -> Problems:
     """IAM does not accept a policy."""
-    return each_of(plan, _unnamed_policies, _own_statements, _oversized_policies)
+    return each_of(plan, _unnamed_policies, _own_statements, _preset_resources, _oversized_policies)
 
 
 @warning("policy-quota")
 def policy_quota(plan: Plan) -> Problems:
     """A role has more managed policies than the default quota allows."""
-    roles = [(("nodeRoles", key), role.role.policies) for key, role in plan.node_roles.items()]
-    for path, policies in [*roles, *((each.path, each.policies) for each in plan.service_accounts)]:
-        if len(policies) > ATTACHED_POLICY_QUOTA:
-            message = f"The role has {len(policies)} managed policies; the default quota is {ATTACHED_POLICY_QUOTA}."
+    for path, role in _roles(plan):
+        if (count := len(role.policies)) > ATTACHED_POLICY_QUOTA:
+            message = f"The role has {count} managed policies; the default quota is {ATTACHED_POLICY_QUOTA}."
             yield Problem((*path, "policies"), message, "merge some, or have the quota raised.")
 
 
@@ -135,7 +170,7 @@ def policy_quota(plan: Plan) -> Problems:
 def identity_broad(plan: Plan) -> Problems:
     """An identity can do far more than it is likely to need."""
     for name, spec in plan.cluster.identities.items():
-        if spec.preset is Preset.EXTERNAL_DNS and not spec.resources:
+        if spec.preset is Preset.EXTERNAL_DNS and not spec.resources and spec.role_arn is spec.target_role_arn is None:
             message = "It can change any record in any hosted zone of the account."
             yield Problem(("identities", name), message, "list its zones' ARNs under `resources`.")
         for index, statement in enumerate(spec.statements):
@@ -147,7 +182,7 @@ def identity_broad(plan: Plan) -> Problems:
 def identity_empty(plan: Plan) -> Problems:
     """An identity's role may do nothing."""
     for identity in plan.identities.values():
-        if not (identity.policies or identity.statements):
+        if not (identity.policies or identity.statements) and identity.spec.role_arn is None:
             yield Problem(identity.path, "Its role has no permissions.", "give `preset`, `policies` or `statements`.")
 
 

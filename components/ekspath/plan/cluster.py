@@ -4,6 +4,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 
 from ekspath.account.live import LiveCluster
+from ekspath.catalog import endpoints
 from ekspath.catalog.addons import CNI, EBS_CSI
 from ekspath.catalog.permissions import karpenter
 from ekspath.catalog.permissions.addons import volume_keys
@@ -12,7 +13,7 @@ from ekspath.plan.access import AccessPlan
 from ekspath.plan.addons import AddonPlan, addon_plans
 from ekspath.plan.change import Change, GroupChange, decide, removal
 from ekspath.plan.context import Context
-from ekspath.plan.iam import RolePlan, attachments, service_trust
+from ekspath.plan.iam import MadeRole, RolePlan, attachments, own_statements, service_trust
 from ekspath.plan.network import NetworkPlan
 from ekspath.plan.node_group import GroupPlan, group_plans
 from ekspath.plan.node_role import NodeRolePlan, node_roles
@@ -28,7 +29,6 @@ _AUTO_MODE_POLICIES = (
     "AmazonEKSLoadBalancingPolicy",
     "AmazonEKSNetworkingPolicy",
 )
-_NODE_ENDPOINTS = ("ec2", "ecr.api", "ecr.dkr", "sts")
 
 
 class Plan(Context):
@@ -148,20 +148,49 @@ class Plan(Context):
             managed.append("AmazonEKSVPCResourceController")
         # Auto Mode launches its nodes, and makes its volumes, as the cluster's role.
         keys = volume_keys(self.scope, self.account.ebs_keys) if auto_mode else []
-        return RolePlan(service_trust(self, "eks", tag_session=auto_mode), attachments(self, managed), keys)
+        spec = self.cluster.control_plane.role
+        trust = service_trust(self, "eks", tag_session=auto_mode)
+        return RolePlan(trust, attachments(self, managed, spec.policies), keys, spec)
+
+    @property
+    def made_cluster_role(self) -> MadeRole:
+        spec = self.cluster.control_plane.role
+        return MadeRole(self, ("controlPlane", "role"), spec, "ControlPlane", self.owner.cluster)
+
+    @cached_property
+    def made_roles(self) -> list[MadeRole]:
+        """The roles that the file can give a name and a path."""
+        roles = [self.made_cluster_role] if self.cluster.control_plane.role_arn is None else []
+        roles += [role.made for role in self.node_roles.values() if not role.spec.is_given]
+        return roles + [each.made for each in self.identities.values() if each.spec.role_arn is None]
+
+    @cached_property
+    def capability_roles(self) -> dict[str, RolePlan]:
+        trust = service_trust(self, "capabilities.eks", tag_session=True)
+        return {
+            key: RolePlan(trust, attachments(self, (), spec.policies), own_statements(spec.statements))
+            for key, spec in self.cluster.capabilities.turned_on().items()
+        }
 
     @cached_property
     def interface_endpoints(self) -> list[str]:
         """Those that the file names and, without NAT, those that its features need."""
         services = set(self.cluster.network.interface_endpoints)
         if self.cluster.network.egress is Egress.ENDPOINTS:
-            services.update(_NODE_ENDPOINTS)
+            services.update(endpoints.FOR_NODES)
             for account in self.service_accounts:
                 services.update(account.endpoints)
-                services.update(["eks-auth"] if account.method is IdentityMethod.POD_IDENTITY else [])
+                services.update(endpoints.FOR_POD_IDENTITY if account.method is IdentityMethod.POD_IDENTITY else ())
             if any(role.ssm for role in self.cluster.node_roles.values()):
-                services.update(["ssm", "ssmmessages"])
+                services.update(endpoints.FOR_SESSION_MANAGER)
         return sorted(services)
+
+    def endpoint_service_name(self, service: str) -> str:
+        """A deployed endpoint keeps its name, since another would replace it. The catalog serves if a look-up fails."""
+        known = self.live.endpoint_names.get(f"{self.owner.network}-{service}") or self.account.endpoint_names.get(
+            service
+        )
+        return known or self.partition.endpoint_service(self.region, service)
 
     @cached_property
     def has_storage_class(self) -> bool:
@@ -180,5 +209,6 @@ class Plan(Context):
             "aws-auth": self.access.mode.has_aws_auth,
             "the pod subnets' ENIConfigs": self.has_eni_configs,
             "the default StorageClass": self.has_storage_class,
+            "service accounts": any(each.create_service_account for each in self.cluster.identities.values()),
         }
         return [name for name, present in objects.items() if present]

@@ -6,16 +6,14 @@ from ekspath.plan.context import Context
 
 
 def kubeconfig(
-    context: Context, endpoint: str, certificate: str, *, arguments: Sequence[str], environment: Mapping[str, str]
+    context: Context, endpoint: str, certificate: str, line: Sequence[str], environment: Mapping[str, str]
 ) -> dict[str, object]:
     """It holds a command and no token, because a stored token is stale by the next refresh."""
     name = context.cluster.name
-    # The user's own config may ask for another output format.
-    get_token = ["eks", "get-token", "--cluster-name", name, "--region", context.region, "--output", "json"]
     command: dict[str, object] = {
         "apiVersion": "client.authentication.k8s.io/v1beta1",
-        "command": "aws",
-        "args": [*get_token, *arguments],
+        "command": line[0],
+        "args": list(line[1:]),
     }
     if environment:
         command["env"] = [{"name": key, "value": environment[key]} for key in sorted(environment)]

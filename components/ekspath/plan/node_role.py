@@ -8,7 +8,8 @@ from ekspath.account.live import NEW
 from ekspath.catalog.permissions.model import Statement
 from ekspath.catalog.permissions.statements import allow, allow_in_region
 from ekspath.plan.context import Context
-from ekspath.plan.iam import RolePlan, attachments, service_trust
+from ekspath.plan.iam import MadeRole, RolePlan, attachments, own_statements, service_trust
+from ekspath.plan.workloads import has_pod_identity
 from ekspath.spec.arns import last_part
 from ekspath.spec.node_group import Kind
 from ekspath.spec.node_role import NodeRoleSpec
@@ -76,6 +77,11 @@ class NodeRolePlan:
             return self.context.account.profiles.get(last_part(self.spec.instance_profile))
         return None
 
+    @property
+    def made(self) -> MadeRole:
+        holder = "ControlPlane" if self.key == AUTO_MODE else "NodeRole"
+        return MadeRole(self.context, ("nodeRoles", self.key), self.spec, holder, self.component)
+
     @cached_property
     def expected_arn(self) -> Ref:
         """The ARN that the role will have after this run, as far as the checks can tell."""
@@ -83,8 +89,7 @@ class NodeRolePlan:
         arn, profile = account.resolved([self.spec.arn, self.spec.instance_profile])
         if isinstance(profile, str):
             return account.profiles.get(last_part(profile)) or NEW
-        holder = "ControlPlane" if self.key == AUTO_MODE else "NodeRole"
-        made: Ref = self.context.live.ids.get((holder, "Role", self.component), NEW)
+        made: Ref = self.made.expected_arn
         return next((each for each in (arn, profile) if each is not None), made)
 
     @cached_property
@@ -121,7 +126,8 @@ class NodeRolePlan:
                 "ArnLike": {"aws:SourceArn": context.arn("ssm", "*")},
             }
             statements = [
-                allow("eks", "DescribeCluster", [cluster]),
+                # nodeadm looks for its own access entry before it starts the kubelet.
+                allow("eks", "DescribeCluster ListAccessEntries", [cluster]),
                 allow_in_region(context.scope, "ssm", "DescribeInstanceInformation"),
                 allow(
                     "ssm",
@@ -130,8 +136,11 @@ class NodeRolePlan:
                     StringEquals={"ssm:resourceTag/EKSClusterARN": cluster},
                 ),
             ]
+            if has_pod_identity(context):
+                statements.append(allow("eks-auth", "AssumeRoleForPodIdentity", [cluster]))
+        statements += own_statements(self.spec.statements)
         trust = service_trust(context, self.service, condition=condition)
-        return RolePlan(trust, attachments(context, managed, self.spec.policies), statements)
+        return RolePlan(trust, attachments(context, managed, self.spec.policies), statements, self.spec)
 
 
 def node_roles(context: Context) -> dict[str, NodeRolePlan]:

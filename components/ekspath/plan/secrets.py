@@ -12,7 +12,7 @@ _USER_DATA = (
     f"{_ON_NODES} nodeGroups.*.preBootstrap nodeGroups.*.kubeletArgs nodeGroups.*.kubeletConfig nodeGroups.*.settings"
     " nodeGroups.*.postBootstrap nodeGroups.*.userData"
 )
-_TAGS = "tags nodeGroups.*.tags"
+_TAGS = "tags nodeGroups.*.tags addons.*.tags fargateProfiles.*.tags capabilities.*.tags"
 
 # For each class of resource, and for all of them: its inputs, and the options that each is made from.
 _SOURCES = {
@@ -35,7 +35,9 @@ _SOURCES = {
     },
     "NodeGroup": {"labels": "nodeGroups.*.labels", "taints": "nodeGroups.*.taints"},
     "Role": {"permissions_boundary": "permissionsBoundary"},
-    "RolePolicy": {"policy": "identities.*.statements identities.*.resources"},
+    "RolePolicy": {
+        "policy": "identities.*.statements identities.*.resources nodeRoles.*.statements capabilities.*.statements"
+    },
     "SecurityGroup": {"ingress": "endpoint.privateCidrs hybridNodes nodeGroups.*.ingress nodeGroups.*.ssh.cidrs"},
     "Tag": {"tag": f"{_TAGS} {_ON_NODES}"},
 }

@@ -1,17 +1,17 @@
 """Service accounts that call AWS, and how each gets its role."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ekspath.catalog.addons import POD_IDENTITY_AGENT
 from ekspath.catalog.permissions.model import Statement, Workload
 from ekspath.catalog.permissions.presets import PRESETS
+from ekspath.catalog.permissions.statements import allow
 from ekspath.findings import KeyPath
 from ekspath.plan.context import Context
-from ekspath.plan.iam import attachments, service_trust
-from ekspath.plan.names import digest
+from ekspath.plan.iam import MadeRole, attachments, own_statements, service_trust
 from ekspath.spec.access import PolicySpec
 from ekspath.spec.values import Ref
 from ekspath.spec.workloads import IdentityMethod, IdentitySpec, Preset
@@ -27,12 +27,23 @@ class IdentityPlan:
     policies: dict[str, Ref]
     statements: Sequence[Statement]
     endpoints: Sequence[str]
-    preset: Preset | None = None
+    spec: IdentitySpec = field(default_factory=IdentitySpec)
+    """Its section of `identities`. An add-on's and Karpenter's have the defaults."""
 
     @property
     def name(self) -> str:
         """A service account has one association, so that is what names it."""
         return f"{self.namespace}.{self.service_account}"
+
+    @property
+    def preset(self) -> Preset | None:
+        return self.spec.preset
+
+    @property
+    def made(self) -> MadeRole:
+        owner = self.context.owner
+        resource = str(self.path[-1]) if owner.alone else f"{owner.cluster}-{self.name}"
+        return MadeRole(self.context, (*self.path, "role"), self.spec.role, "WorkloadIdentity", resource)
 
     def pod_identity_trust(self) -> Statement:
         session = {
@@ -40,7 +51,11 @@ class IdentityPlan:
             "kubernetes-namespace": self.namespace,
             "kubernetes-service-account": self.service_account,
         }
-        condition = {"StringEquals": {f"aws:RequestTag/{tag}": value for tag, value in session.items()}}
+        tags = {f"aws:RequestTag/{tag}": value for tag, value in session.items()}
+        # Only the session's tags tell IAM which service account is asking.
+        condition = {
+            "StringEquals": tags if self.spec.session_tags else {"aws:SourceAccount": self.context.scope.account_id}
+        }
         return service_trust(self.context, "pods.eks", tag_session=True, condition=condition)
 
     def irsa_trust(self, provider_arn: str) -> Statement:
@@ -97,7 +112,7 @@ def workload_identity(
 
 def identity_plan(context: Context, name: str, spec: IdentitySpec) -> IdentityPlan:
     preset = PRESETS[spec.preset] if spec.preset else Workload("", name)
-    own = sorted(({"Effect": "Allow", **statement} for statement in spec.statements), key=digest)
+    own = own_statements(spec.statements)
     workload = Workload(
         spec.namespace or preset.namespace,
         spec.service_account or preset.service_account,
@@ -108,4 +123,11 @@ def identity_plan(context: Context, name: str, spec: IdentitySpec) -> IdentityPl
     method = spec.method or default_method(context, workload.namespace)
     resources = sorted(spec.resources, key=lambda arn: arn if isinstance(arn, str) else "")
     identity = workload_identity(context, ("identities", name), workload, method, spec.policies, resources)
-    return replace(identity, preset=spec.preset)
+    if spec.role_arn is not None:
+        identity = replace(identity, policies={}, statements=[])
+    elif spec.target_role_arn is not None:
+        # The pods get the target's credentials, so a preset's permissions would be of no use here.
+        identity = replace(
+            identity, policies={}, statements=[allow("sts", "AssumeRole TagSession", [spec.target_role_arn])]
+        )
+    return replace(identity, spec=spec)

@@ -44,7 +44,7 @@ def install(
         # The file is the source of truth, so it wins over edits made in the cluster.
         resolve_conflicts_on_create="OVERWRITE",
         resolve_conflicts_on_update="OVERWRITE",
-        tags=plan.tags(plan.owner.cluster, tags),
+        tags=plan.tags(plan.owner.cluster, addon.spec.tags | tags),
         opts=pulumi.ResourceOptions(parent=parent, depends_on=after, delete_before_replace=True),
     )
 
@@ -60,7 +60,7 @@ class Addons(Component):
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("Addons", name, control_plane.review, control_plane.plan.owner.cluster, opts)
-        after = [*control_plane.addons.values(), *after]
+        after = [*control_plane.ready_for_nodes, *after]
         needs = {key: addon.after for key, addon in self.plan.addons.items() if not addon.before_nodes}
         self.addons: dict[str, aws.eks.Addon] = {}
         for key in TopologicalSorter(needs).static_order():

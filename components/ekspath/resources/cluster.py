@@ -13,6 +13,7 @@ from ekspath.plan.addresses import Tier
 from ekspath.plan.node_role import AUTO_MODE, FARGATE, KARPENTER
 from ekspath.resources.addons import Addons
 from ekspath.resources.aws_auth import AwsAuth
+from ekspath.resources.capabilities import capability
 from ekspath.resources.component import Component
 from ekspath.resources.control_plane import ControlPlane
 from ekspath.resources.disk_keys import grant_disk_keys
@@ -84,7 +85,10 @@ class EksCluster(Component):
             Karpenter(f"{name}-karpenter", plane, roles[KARPENTER], self._child()) if KARPENTER in roles else None
         )
 
-        parts = [self.network, plane, self.aws_auth, self.addons, self.karpenter, *nodes]
+        wanted = plan.cluster.capabilities.turned_on()
+        self.capabilities = {key: capability(name, key, each, plane, self) for key, each in wanted.items()}
+
+        parts = [self.network, plane, self.aws_auth, self.addons, self.karpenter, *nodes, *self.capabilities.values()]
         self._guard([*filter(None, parts), *roles.values(), *self.node_groups.values(), *self.identities.values()])
         self.outputs = self._outputs()
         scaling_groups = {each.component: self.node_groups[each.name].auto_scaling_group_name for each in plan.groups}

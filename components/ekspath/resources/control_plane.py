@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,6 @@ from ekspath.account.live import Tag
 from ekspath.catalog.permissions.statements import allow
 from ekspath.findings import KeyPath
 from ekspath.plan.addresses import Tier
-from ekspath.plan.iam import RolePlan
 from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
 from ekspath.plan.node_role import AUTO_MODE
 from ekspath.resources import kubernetes
@@ -97,6 +97,8 @@ class ControlPlane(Component):
         admins = [each for grant in plan.access.admins for each in granted.get(grant.path, ())]
         self.ready_for_nodes: list[pulumi.Resource] = [self.cluster, *admins, *self.addons.values(), *eni_configs]
         self.identity_provider = self._identity_provider()
+        # Associating it is an update of the cluster, so nothing else is created meanwhile.
+        self.ready_for_nodes += [self.identity_provider] if self.identity_provider else []
         keys = {"default": plan.account.default_ebs_key, "all": plan.account.ebs_keys}
         record = {"creator": plan.access.creator} | ({"ebsKeys": keys} if keys["all"] else {})
         self.register_outputs({"endpoint": self.cluster.endpoint, **record})
@@ -104,7 +106,7 @@ class ControlPlane(Component):
     @cached_property
     def provider(self) -> k8s.Provider:
         """A Kubernetes provider for this cluster, signed in as the AWS provider's identity. Made on first use."""
-        return kubernetes.provider_for(self._prefix, self, self._child(depends_on=self.ready))
+        return kubernetes.provider_for(self._prefix, self, self.access, self._child(depends_on=self.ready))
 
     def _key(self) -> aws.kms.Key:
         return aws.kms.Key(
@@ -119,14 +121,8 @@ class ControlPlane(Component):
     def _role(self, key_arn: pulumi.Input[str] | None) -> IamRole:
         role = self.plan.cluster_role
         use_key = allow("kms", "Decrypt DescribeKey Encrypt ListGrants", [key_arn])
-        return IamRole(
-            self._prefix,
-            "cluster",
-            RolePlan(role.trust, role.policies, [use_key, *role.statements]),
-            self.plan,
-            self._tags(),
-            self,
-        )
+        role = replace(role, statements=[use_key, *role.statements])
+        return IamRole(self._prefix, "cluster", role, self.plan, self._tags(), self)
 
     def _auto_mode_role(self) -> IamRole | None:
         """The cluster names this role, so unlike other node roles it comes first."""

@@ -14,7 +14,12 @@ def fargate_profiles(
 ) -> dict[str, aws.eks.FargateProfile]:
     plan, subnets = plane.plan, plane.plan.network.stable_subnets
     aws_auth = plane.attached.aws_auth.get(role)
-    first = [*role.ready, *([aws_auth] if aws_auth else []), *plane.network.egress_routes(subnets)]
+    first = [
+        *plane.ready_for_nodes,
+        *role.ready,
+        *([aws_auth] if aws_auth else []),
+        *plane.network.egress_routes(subnets),
+    ]
     # A profile cannot change. With no fixed name, its replacement is there before its pods are evicted.
     return {
         key: aws.eks.FargateProfile(
@@ -27,7 +32,7 @@ def fargate_profiles(
                 {"namespace": selector.namespace, "labels": selector.labels or None}
                 for selector in sorted(profile.selectors, key=lambda each: (each.namespace, str(each.labels)))
             ],
-            tags=plan.tags(plan.owner.cluster),
+            tags=plan.tags(plan.owner.cluster, profile.tags),
             opts=pulumi.ResourceOptions(parent=parent, depends_on=first),
         )
         for key, profile in plan.cluster.fargate_profiles.items()

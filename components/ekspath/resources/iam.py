@@ -19,14 +19,17 @@ class IamRole:
     ) -> None:
         child = pulumi.ResourceOptions(parent=parent)
         boundary = plan.cluster.permissions_boundary
-        # At the root path, because nodes whose role has another have failed to join.
+        fixed, path = role.naming.name, role.naming.path
         self.role = aws.iam.Role(
             name,
-            name_prefix=prefix(plan.cluster.name, purpose, limit=ROLE_PREFIX_LIMIT),
+            name=fixed,
+            path=None if path == "/" else path,
+            name_prefix=None if fixed else prefix(plan.cluster.name, purpose, limit=ROLE_PREFIX_LIMIT),
             assume_role_policy=as_json(document([role.trust])),
             permissions_boundary=plan.partition.managed_policy(boundary) if isinstance(boundary, str) else boundary,
             tags=tags,
-            opts=child,
+            # The provider would delete a role with a fixed name first, and with it all that runs as the role.
+            opts=child.merge(pulumi.ResourceOptions(delete_before_replace=False)) if fixed else child,
         )
         self.arn = self.role.arn
         self.ready: list[pulumi.Resource] = [

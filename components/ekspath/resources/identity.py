@@ -7,17 +7,19 @@ import pulumi_aws as aws
 
 from ekspath.plan.iam import RolePlan
 from ekspath.plan.workloads import IdentityPlan
+from ekspath.resources import kubernetes
 from ekspath.resources.cluster_ref import ClusterRef
 from ekspath.resources.component import Component
 from ekspath.resources.iam import IamRole
 from ekspath.resources.review import Review
+from ekspath.resources.waiting import after
 from ekspath.spec.workloads import IdentityMethod, IdentitySpec, Preset
 
 
 def service_account_role(name: str, identity: IdentityPlan, plane: ClusterRef, parent: pulumi.Resource) -> IamRole:
     irsa = identity.method is IdentityMethod.IRSA
     trust: Any = plane.oidc_provider.arn.apply(identity.irsa_trust) if irsa else identity.pod_identity_trust()
-    plan, role = plane.plan, RolePlan(trust, identity.policies, identity.statements)
+    plan, role = plane.plan, RolePlan(trust, identity.policies, identity.statements, identity.spec.role)
     return IamRole(name, identity.service_account, role, plan, plan.tags(plan.owner.cluster), parent)
 
 
@@ -33,8 +35,12 @@ class WorkloadIdentity(Component):
     ) -> None:
         review, identity = self._reviewed(name, spec, control_plane, opts)
         super().__init__("WorkloadIdentity", name, review, review.plan.owner.cluster, opts)
-        role = service_account_role(name, identity, control_plane, self)
-        self.role = role.role
+        spec = identity.spec
+        role = None if spec.role_arn is not None else service_account_role(name, identity, control_plane, self)
+        self.role = role.role if role else None
+        ready: list[pulumi.Resource] = [role.role, *role.ready] if role else []
+        arn = role.arn if role else spec.role_arn
+        assert arn is not None
         self.association = None
         if identity.method is IdentityMethod.POD_IDENTITY:
             self.association = aws.eks.PodIdentityAssociation(
@@ -42,18 +48,27 @@ class WorkloadIdentity(Component):
                 cluster_name=control_plane.cluster.name,
                 namespace=identity.namespace,
                 service_account=identity.service_account,
-                role_arn=role.arn,
+                role_arn=arn,
+                target_role_arn=spec.target_role_arn,
+                disable_session_tags=None if spec.session_tags else True,
                 tags=self._tags(),
-                opts=self._child(depends_on=role.ready),
+                opts=self._child(depends_on=ready),
             )
-        annotations = {} if self.association else {"eks.amazonaws.com/role-arn": role.arn}
+            ready = [self.association]
+        annotations = {} if self.association else {"eks.amazonaws.com/role-arn": after(ready, arn)}
+        account: dict[str, Any] = {"annotations": annotations}
+        self.service_account = None
+        if spec.create_service_account:
+            self.service_account = kubernetes.service_account(name, identity, annotations, control_plane, self)
+            ready, account["create"] = [*ready, self.service_account], False
+        # A pod gets its credentials only if the association is there when it starts, so a chart waits for these.
         self.chart_values: dict[str, Any] = {
             "namespace": identity.namespace,
-            "roleArn": role.arn,
-            "serviceAccount": {"name": identity.service_account, "annotations": annotations},
+            "roleArn": after(ready, arn),
+            "serviceAccount": account | {"name": after(ready, identity.service_account)},
         }
         self.chart_values |= _preset_values(identity, control_plane, self.chart_values["serviceAccount"])
-        self.register_outputs({"roleArn": role.arn})
+        self.register_outputs({"roleArn": arn})
 
     def _reviewed(
         self, name: str, spec: IdentitySpec, cluster: ClusterRef, opts: pulumi.ResourceOptions | None

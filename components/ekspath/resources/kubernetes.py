@@ -1,6 +1,7 @@
 """Reaching the Kubernetes API, and the few objects that ekspath puts there besides aws-auth."""
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import pulumi
@@ -9,7 +10,10 @@ from ekspath.account.credentials import TokenCommand
 from ekspath.catalog.addons import EBS_CSI
 from ekspath.plan.addresses import Tier
 from ekspath.plan.kubeconfig import kubeconfig
+from ekspath.plan.workloads import IdentityPlan
 from ekspath.resources.cluster_ref import ClusterRef
+from ekspath.resources.waiting import after_propagation
+from ekspath.spec.arns import IamArn
 
 if TYPE_CHECKING:
     import pulumi_kubernetes as k8s
@@ -19,20 +23,35 @@ if TYPE_CHECKING:
 
 def kubeconfig_for(plane: ClusterRef, token: TokenCommand) -> pulumi.Output[str]:
     cluster, plan = plane.cluster, plane.plan
+    line, environment = token.for_cluster(plan.cluster.name, plan.region)
     text = pulumi.Output.all(cluster.endpoint, cluster.certificate_authority.data).apply(
-        lambda known: json.dumps(
-            kubeconfig(plan, *known, arguments=token.arguments, environment=token.environment), indent=2
-        )
+        lambda known: json.dumps(kubeconfig(plan, known[0], known[1], line, environment), indent=2)
     )
     return pulumi.Output.secret(text) if token.holds_secret else text
 
 
-def provider_for(name: str, plane: ClusterRef, opts: pulumi.ResourceOptions) -> "k8s.Provider":
+def _entry_is_fresh(plane: ClusterRef) -> bool:
+    """Whether this run makes the deployer's access entry, and has nothing slow to do before it signs in."""
+    plan, deployer = plane.plan, plane.plan.account.deployer
+    if not deployer or plan.access.leaving_config_map or (plan.creates_cluster and plane.addons):
+        return False
+    identity = IamArn.parse(deployer.arn).identity
+    own = [each for each in plan.access.entries if each.parsed is None or each.parsed.identity == identity]
+    if plan.creates_cluster:
+        return bool(own)
+    return any(isinstance(each.arn, str) and not plan.live.entries.get(each.arn) for each in own)
+
+
+def provider_for(
+    name: str, plane: ClusterRef, access: Sequence[pulumi.Resource], opts: pulumi.ResourceOptions
+) -> "k8s.Provider":
     import pulumi_kubernetes as k8s
 
+    config = kubeconfig_for(plane, plane.review.token)
     return k8s.Provider(
         name,
-        kubeconfig=kubeconfig_for(plane, plane.review.token),
+        # The provider signs in once as it starts, and takes a refusal for an unreachable cluster.
+        kubeconfig=after_propagation(access, config) if _entry_is_fresh(plane) else config,
         # Without it a new CA would replace the provider, and so every object. The endpoint changes only with the
         # cluster itself, which its name and ARN do not.
         cluster_identifier=plane.cluster.endpoint,
@@ -78,4 +97,28 @@ def default_storage_class(name: str, plane: ClusterRef, parent: pulumi.Resource)
         volume_binding_mode="WaitForFirstConsumer",
         allow_volume_expansion=True,
         opts=in_cluster(plane, parent),
+    )
+
+
+def service_account(
+    name: str,
+    identity: IdentityPlan,
+    annotations: Mapping[str, pulumi.Input[str]],
+    plane: ClusterRef,
+    parent: pulumi.Resource,
+) -> "k8s.core.v1.ServiceAccount":
+    import pulumi_kubernetes as k8s
+
+    opts = in_cluster(plane, parent)
+    # Others share the namespace, and deleting it would delete all that they have in it.
+    kept = opts.merge(pulumi.ResourceOptions(retain_on_delete=True))
+    namespace = k8s.core.v1.Namespace(name, metadata={"name": identity.namespace}, opts=kept)
+    return k8s.core.v1.ServiceAccount(
+        name,
+        metadata={
+            "name": identity.service_account,
+            "namespace": identity.namespace,
+            "annotations": annotations or None,
+        },
+        opts=opts.merge(pulumi.ResourceOptions(depends_on=[namespace])),
     )

@@ -9,6 +9,7 @@ import pulumi
 import pulumi_aws as aws
 
 from ekspath.account.live import Owner, Tag
+from ekspath.catalog.endpoints import GATEWAY
 from ekspath.plan.addresses import Tier, ipv6_range
 from ekspath.plan.names import LONG_PREFIX_LIMIT, prefix
 from ekspath.plan.network import SubnetPlan, Zone
@@ -200,7 +201,7 @@ class Network(Component):
             self.endpoints[service] = aws.ec2.VpcEndpoint(
                 f"{self._prefix}-{service}",
                 vpc_id=self.vpc_id,
-                service_name=plan.partition.endpoint_service(plan.region, service),
+                service_name=plan.endpoint_service_name(service),
                 tags=self._tags(name=service),
                 opts=self._child(),
                 **arguments,
@@ -208,7 +209,7 @@ class Network(Component):
 
         # Image layers come from S3. Through this endpoint they cost nothing and need no NAT.
         tables = [self.route_tables[f"{Tier.PRIVATE}-{zone.key}"].id for zone in network.zones]
-        endpoint("s3", vpc_endpoint_type="Gateway", route_table_ids=tables)
+        endpoint(GATEWAY, vpc_endpoint_type="Gateway", route_table_ids=tables)
         if not plan.interface_endpoints:
             return
         group = aws.ec2.SecurityGroup(

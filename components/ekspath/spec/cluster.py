@@ -2,6 +2,7 @@
 
 from ekspath.spec.access import AccessSpec, EndpointSpec
 from ekspath.spec.base import Spec, option, required
+from ekspath.spec.capabilities import CapabilitiesSpec
 from ekspath.spec.control_plane import AddonSpec, AutoModeSpec, ControlPlaneSettings, HybridNodesSpec
 from ekspath.spec.network import NetworkSpec
 from ekspath.spec.node_group import NodeGroupSpec
@@ -48,6 +49,7 @@ class ClusterSpec(ControlPlaneSpec):
     fargate_profiles: ByName[FargateProfileSpec] = option({}, "Fargate profiles by name.")
     identities: ByName[IdentitySpec] = option({}, "IAM roles for service accounts, by name.")
     karpenter: KarpenterSpec = option(False, "Karpenter's roles, queue and discovery tags.")
+    capabilities: CapabilitiesSpec = option({}, "Controllers that AWS runs for the cluster: ACK, Argo CD and kro.")
 
     def groups(self) -> dict[str, NodeGroupSpec]:
         """The node groups, each laid over the defaults."""

@@ -2,7 +2,8 @@
 
 from ekspath.spec.access import PolicySpec
 from ekspath.spec.base import Choice, Feature, Spec, option, required
-from ekspath.spec.values import Arn, Count, Document, Ipv4Cidr, KeyArn, Many, SecurityGroupId, Word
+from ekspath.spec.iam import RoleNameSpec
+from ekspath.spec.values import Arn, ByName, Count, Document, Ipv4Cidr, KeyArn, Many, SecurityGroupId, Text, Word
 
 
 class LogType(Choice):
@@ -31,11 +32,18 @@ class NodePool(Choice):
     SYSTEM = "system"
 
 
+class ClusterRoleSpec(RoleNameSpec):
+    """The cluster role that is made. Its name and path are fixed at creation."""
+
+    policies: Many[PolicySpec] = option([], "More policies: ARNs, or names of AWS's own.")
+
+
 class ControlPlaneSettings(Spec):
     """Settings of the EKS cluster itself."""
 
     logs: Many[LogType] = option(["api", "audit", "authenticator"], "The logs sent to CloudWatch.")
     log_retention_days: Count = option(90, "How long they are kept.")
+    role: ClusterRoleSpec = option({}, "The cluster role that is made.")
     role_arn: Arn | None = option(None, "Your own cluster role. Fixed at creation.")
     kms_key_arn: KeyArn | None = option(None, "Your own key for Kubernetes secrets. Fixed at creation.")
     security_groups: Many[SecurityGroupId] = option([], "More security groups on the control plane's interfaces.")
@@ -52,6 +60,7 @@ class AddonSpec(Feature):
     version: Word | None = option(None, "Default: EKS's default, then kept until the Kubernetes version changes.")
     config: Document = option({}, "Its configuration values.")
     policies: Many[PolicySpec] = option([], "More policies for its role, where it has one.")
+    tags: ByName[Text] = option({}, "More tags on the add-on.")
 
 
 class AutoModeSpec(Feature):

@@ -1,20 +1,18 @@
 """The `nodeRoles` section."""
 
 from ekspath.spec.access import PolicySpec
-from ekspath.spec.base import Spec, option
-from ekspath.spec.values import (
-    Arn,
-    Many,
-    Ref,
-)
+from ekspath.spec.base import option
+from ekspath.spec.iam import RoleNameSpec
+from ekspath.spec.values import Arn, Document, Many, Ref
 
 
-class NodeRoleSpec(Spec):
+class NodeRoleSpec(RoleNameSpec):
     """An IAM role for nodes: yours, or one that is made for you."""
 
     arn: Arn | None = option(None, "Your own role.")
     instance_profile: Ref | None = option(None, "Your own instance profile, by name or ARN. Its role is looked up.")
     policies: Many[PolicySpec] = option([], "More policies for a role that is made: ARNs, or names of AWS's own.")
+    statements: Many[Document] = option([], "IAM statements of an inline policy, for a role that is made.")
     ssm: bool = option(False, "Let Session Manager reach the nodes of a role that is made.")
 
     @property

@@ -15,6 +15,7 @@ from ekspath.spec.network import ExistingVpcSpec
 from ekspath.spec.node_group import NodeGroupSpec
 from ekspath.spec.node_role import NodeRoleSpec
 from ekspath.spec.reading import sections
+from ekspath.spec.workloads import IdentitySpec
 
 
 class Referent(StrEnum):
@@ -55,6 +56,7 @@ _KEYS: dict[type[Spec], dict[str, Referent]] = {
     DiskSpec: {"kmsKeyArn": Referent.KEY},
     SshSpec: {"keyName": Referent.KEY_PAIR},
     NodeRoleSpec: {"arn": Referent.ROLE, "instanceProfile": Referent.PROFILE},
+    IdentitySpec: {"roleArn": Referent.ROLE, "targetRoleArn": Referent.ROLE},
 }
 
 

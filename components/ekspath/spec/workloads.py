@@ -2,7 +2,8 @@
 
 from ekspath.spec.access import PolicySpec
 from ekspath.spec.base import Choice, Feature, Spec, option, required
-from ekspath.spec.values import ByName, Document, Many, Ref, Text
+from ekspath.spec.iam import RoleNameSpec
+from ekspath.spec.values import Arn, ByName, Document, Many, Ref, Text
 
 
 class Preset(Choice):
@@ -30,6 +31,13 @@ class IdentitySpec(Spec):
     statements: Many[Document] = option([], "IAM statements of an inline policy.")
     resources: Many[Ref] = option([], "What a preset may touch: ARNs of hosted zones, secrets, parameters or keys.")
     method: IdentityMethod | None = option(None, "Default: Pod Identity, or IRSA where that cannot work.")
+    role: RoleNameSpec = option({}, "The name and path of the role that is made.")
+    role_arn: Arn | None = option(None, "Your own role, in place of one that is made.")
+    target_role_arn: Arn | None = option(
+        None, "A role, in any account, that Pod Identity goes on to assume for the pods."
+    )
+    session_tags: bool = option(True, "Let Pod Identity tag each session with its cluster, namespace and pod.")
+    create_service_account: bool = option(False, "Create the service account, and its namespace if that is missing.")
 
 
 class KarpenterSpec(Feature):
@@ -52,3 +60,4 @@ class FargateProfileSpec(Spec):
     """A Fargate profile, in the private subnets of the control plane's zones."""
 
     selectors: Many[SelectorSpec] = required([{"namespace": "default"}], "One to five selectors.", min_length=1)
+    tags: ByName[Text] = option({}, "More tags on the profile.")

@@ -19,7 +19,7 @@ from ekspath.testing.outputs import EXISTING_VPC, outputs_for
 Answer = dict[str, Any]
 
 _QUOTAS = (limits.ELASTIC_IPS, limits.VPCS, limits.MANAGED_GROUPS, limits.NODES_PER_GROUP)
-_SERVICES = ("ec2", "eks", "eks-fargate-pods", "ssm")
+_SERVICES = ("ec2", "eks", "eks-fargate-pods", "pods.eks", "ssm")
 
 
 class AwsError(Exception):
@@ -87,7 +87,7 @@ class FakeAccount:
         """IDs by name. They are shuffled as in a real account: us-east-1e is use1-az3, which EKS refuses."""
         numbers = (6, 1, 2, 4, 3, 5) if self.region == "us-east-1" else (1, 2, 3)
         return {
-            f"{self.region}{letter}": f"{zone_id_prefix(self.region)}-az{n}"
+            f"{self.region}{letter}": f"{zone_id_prefix(self.region) or 'other1'}-az{n}"
             for letter, n in zip("abcdef", numbers, strict=False)
         }
 

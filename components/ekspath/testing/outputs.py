@@ -33,8 +33,12 @@ def outputs_for(
         case "iam", "OpenIdConnectProvider":
             outputs["id"] = outputs["arn"] = f"{iam}:oidc-provider/{inputs.get('url', '').removeprefix('https://')}"
         case "iam", _:
-            outputs |= {"id": physical, "arn": f"{iam}:{_IAM_KINDS.get(kind, 'role')}/{physical}"}
-            outputs |= {"roleArn": f"{iam}:role/{inputs.get('role')}"} if kind == "InstanceProfile" else {}
+            outputs |= {
+                "id": physical,
+                "arn": f"{iam}:{_IAM_KINDS.get(kind, 'role')}{inputs.get('path', '/')}{physical}",
+            }
+            if kind == "InstanceProfile":
+                outputs["roleArn"] = made.get(inputs["role"], {}).get("arn", f"{iam}:role/{inputs['role']}")
         case "kms", "Key":
             outputs |= {"keyState": "Enabled", "customerMasterKeySpec": "SYMMETRIC_DEFAULT"}
         case "autoscaling", "Group":

@@ -15,6 +15,7 @@ config:
     access:
       admins: [arn:aws:iam::123456789012:role/platform-admin]
     controlPlane:
+      role: {name: borrowed-cluster, path: /clusters/, policies: [AmazonS3ReadOnlyAccess]}
       securityGroups: [{stack: organization/network/shared, output: securityGroupId}]
     hybridNodes: {nodeCidrs: [10.80.0.0/16], podCidrs: [10.81.0.0/16]}
     addons:
@@ -22,7 +23,7 @@ config:
       aws-ebs-csi-driver: true
       coredns: {config: {podAnnotations: {token: x}}}
     identities:
-      reports: {namespace: reports, statements: [{Action: s3:GetObject, Resource: x}]}
+      reports: {namespace: reports, statements: [{Action: s3:GetObject, Resource: x}], createServiceAccount: true}
     tags: {contract: x}
     nodeGroups:
       system:

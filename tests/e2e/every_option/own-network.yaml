@@ -46,15 +46,36 @@ config:
       aws-efs-csi-driver: {policies: [AmazonS3ReadOnlyAccess]}
       amazon-cloudwatch-observability: true
       external-dns: true
-      metrics-server: true
+      metrics-server: {tags: {team: observability}}
     identities:
       autoscaler: cluster-autoscaler
       load-balancers: aws-load-balancer-controller
       dns: {preset: external-dns, namespace: dns, resources: ["arn:aws:route53:::hostedzone/Z0123456789"]}
       certificates: {preset: cert-manager, method: irsa}
       secrets: {preset: external-secrets, resources: [SECRETS_KEY_ARN]}
+      own: {namespace: shop, roleArn: POD_ROLE_ARN, createServiceAccount: true}
+      far:
+        namespace: shop
+        role: {name: far, path: /workloads/}
+        targetRoleArn: arn:aws:iam::210987654321:role/far
+        sessionTags: false
+        createServiceAccount: true
+    fargateProfiles:
+      jobs: {selectors: [jobs], tags: {team: batch}}
+    capabilities:
+      ack: {policies: [AmazonS3ReadOnlyAccess], statements: [{Action: sqs:CreateQueue, Resource: "*"}], tags: {team: cloud}}
+      kro: {accessPolicy: cluster-admin}
+      argocd:
+        identityCenterArn: arn:aws:sso:::instance/ssoins-0123456789abcdef
+        identityCenterRegion: us-east-1
+        namespace: delivery
+        admins: {users: [ann], groups: [platform]}
+        editors: {groups: [developers]}
+        viewers: {groups: [staff]}
+        vpcEndpoints: [vpce-0123456789abcdef0]
     nodeRoles:
-      extra: {policies: [AmazonS3ReadOnlyAccess], ssm: true}
+      extra: {name: extra-nodes, policies: [AmazonS3ReadOnlyAccess], ssm: true}
+      self-managed: {path: /nodes/, statements: [{Action: s3:GetObject, Resource: "arn:aws:s3:::boot/*"}]}
     nodeGroupDefaults:
       instanceTypes: [m6i.large]
       zones: [us-west-2a, usw2-az1]

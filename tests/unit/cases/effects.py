@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ekspath.testing import FakeAccount
 from tests.unit.cases.parts import AMI, IAM, KEY, VPC
+from tests.unit.cases.roles import CENTER, FAR_ROLE
 from tests.unit.cases.tuned import SCRIPT, ZONE_ARNS
 
 
@@ -253,4 +254,52 @@ AUTOMATIC = {
     ],
 }
 
-EFFECTS = {"own": OWN_VPC, "borrowed": BORROWED, "automatic": AUTOMATIC}
+ARGO_CD, ARGO = "Capability argocd", "configuration.argoCd"
+
+ROLES = {
+    "ClusterRoleSpec": [
+        ("name", "Role ^eks", "name", "plane"),
+        ("policies", "RolePolicyAttachment eks.SecurityAudit", "role", "plane"),
+    ],
+    "AddonSpec": [("tags", "Addon coredns", "tags.team", "dns")],
+    "FargateProfileSpec": [("tags", "FargateProfile", "tags.team", "batch")],
+    "NodeRoleSpec": [
+        ("name", "Role eks-managed", "name", "nodes"),
+        ("path", "Role eks-managed", "path", "/eks/"),
+        ("statements", "RolePolicy eks-managed", "policy", Holds('"Action":"s3:GetObject","Effect":"Allow"')),
+    ],
+    "RoleNameSpec": [("name", "Role shop.far", "name", "hop")],
+    "IdentitySpec": [
+        ("roleArn", "PodIdentityAssociation shop.own", "roleArn", f"{IAM}:role/own"),
+        ("targetRoleArn", "PodIdentityAssociation shop.far", "targetRoleArn", FAR_ROLE),
+        ("sessionTags", "PodIdentityAssociation shop.far", "disableSessionTags", True),
+        ("createServiceAccount", "ServiceAccount", "metadata", {"name": "own", "namespace": "shop"}),
+    ],
+    "CapabilitySpec": [
+        ("enabled", "Capability kro", "type", "KRO"),
+        ("policies", "RolePolicyAttachment ack.SecurityAudit", "role", Holds("demo-ack-")),
+        ("statements", "RolePolicy ack", "policy", Holds("s3:GetObject")),
+        ("accessPolicy", "AccessPolicyAssociation kro.AmazonEKSClusterAdminPolicy", "principalArn", Holds("demo-kro-")),
+        ("tags", "Capability ack", "tags.team", "cloud"),
+    ],
+    "ArgoCdSpec": [
+        ("identityCenterArn", ARGO_CD, f"{ARGO}.awsIdc.idcInstanceArn", CENTER),
+        ("identityCenterRegion", ARGO_CD, f"{ARGO}.awsIdc.idcRegion", "eu-west-1"),
+        ("namespace", ARGO_CD, f"{ARGO}.namespace", "delivery"),
+        ("vpcEndpoints", ARGO_CD, f"{ARGO}.networkAccess.vpceIds", ["vpce-1", "vpce-2"]),
+    ],
+    "MembersSpec": [
+        (
+            key,
+            ARGO_CD,
+            f"{ARGO}.rbacRoleMappings",
+            Holds({"role": role, "identities": [{"id": member, "type": kind}]}),
+        )
+        for key, role, member, kind in [
+            ("users", "ADMIN", "ann", "SSO_USER"),
+            ("groups", "VIEWER", "staff", "SSO_GROUP"),
+        ]
+    ],
+}
+
+EFFECTS = {"roles": ROLES, "own": OWN_VPC, "borrowed": BORROWED, "automatic": AUTOMATIC}

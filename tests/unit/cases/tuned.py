@@ -5,6 +5,7 @@ from functools import cache
 from ekspath.testing import FakeAccount, deploy
 from tests.stacks import ADMIN, patched
 from tests.unit.cases.parts import AMI, IAM, KEY, READ_OBJECTS, VPC, A, B, C
+from tests.unit.cases.roles import CENTER, FAR_ROLE
 
 ZONE_ARNS = ["arn:aws:route53:::hostedzone/Z1", "arn:aws:route53:::hostedzone/Z2"]
 SCRIPT = "sysctl -w vm.swappiness=1\necho done\n"
@@ -177,7 +178,32 @@ AUTOMATIC = {
     "nodeGroups": None,
 }
 
+ROLES = {
+    "access": {"mode": "API"},
+    "controlPlane": {"role": {"name": "plane", "policies": ["SecurityAudit"]}},
+    "addons": {"coredns": {"tags": {"team": "dns"}}},
+    "fargateProfiles": {"jobs": {"selectors": ["jobs"], "tags": {"team": "batch"}}},
+    "nodeRoles": {"managed": {"name": "nodes", "path": "/eks/", "statements": [READ_OBJECTS]}},
+    "identities": {
+        "own": {"namespace": "shop", "roleArn": f"{IAM}:role/own", "createServiceAccount": True},
+        "far": {"namespace": "shop", "role": {"name": "hop"}, "targetRoleArn": FAR_ROLE, "sessionTags": False},
+    },
+    "capabilities": {
+        "ack": {"policies": ["SecurityAudit"], "statements": [READ_OBJECTS], "tags": {"team": "cloud"}},
+        "kro": {"enabled": True, "accessPolicy": "cluster-admin"},
+        "argocd": {
+            "identityCenterArn": CENTER,
+            "identityCenterRegion": "eu-west-1",
+            "namespace": "delivery",
+            "admins": {"users": ["ann"]},
+            "viewers": {"groups": ["staff"]},
+            "vpcEndpoints": ["vpce-2", "vpce-1"],
+        },
+    },
+}
+
 STACKS = {
+    "roles": patched(ROLES),
     "plain": patched(),
     "own": patched(OWN_VPC),
     "borrowed": patched(BORROWED),
