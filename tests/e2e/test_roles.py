@@ -89,3 +89,10 @@ def test_a_renamed_role_outlives_its_nodes_and_a_taken_name_is_refused(live, cal
 def test_the_providers_keys_sign_in_past_a_stale_session(live):
     stale = {"AWS_SESSION_TOKEN": "stale", "AWS_CREDENTIAL_EXPIRATION": "2020-01-01T00:00:00Z"}
     assert who_signs_in(live, stale).endswith("/deployer/second")
+
+
+def test_auto_mode_goes_on_as_soon_as_the_deployer_is_admitted(project):
+    spec = patched({"name": "automatic", "network": TWO_ZONES, "autoMode": True, "nodeGroups": None})
+    result = Deployment(project, spec, "automatic").up()
+    assert ("create", "ConfigMap", "eks") in changed(result)
+    assert "still cannot write" not in result.output

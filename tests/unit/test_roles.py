@@ -115,19 +115,20 @@ def test_nothing_is_created_while_the_oidc_provider_is_associated():
 
 @pytest.fixture
 def pauses(monkeypatch):
-    """The resources after which each pause comes."""
+    """The resources after which each wait comes."""
     seen = []
 
-    def record(resources, value):
+    def record(*arguments):
+        *_, resources, value = arguments
         seen.append({type(each).__name__ for each in resources})
         return value
 
-    for module in ("kubernetes", "capabilities"):
-        monkeypatch.setattr(f"ekspath.resources.{module}.after_propagation", record)
+    monkeypatch.setattr("ekspath.resources.kubernetes.after_admission", record)
+    monkeypatch.setattr("ekspath.resources.capabilities.after_propagation", record)
     return seen
 
 
-def test_only_a_new_entry_with_nothing_after_it_gets_a_pause(pauses):
+def test_only_a_new_entry_with_nothing_after_it_is_waited_for(pauses):
     account, automatic = FakeAccount(), patched({"autoMode": True, "nodeGroups": None})
     deploy(BASE)
     assert pauses == []

@@ -1,7 +1,13 @@
 """The Kubernetes provider signs in as the AWS provider does. tests/e2e/test_roles.py runs these commands."""
 
+import asyncio
 import json
+from unittest import mock
 
+import pytest
+
+from ekspath.account import admission
+from ekspath.kube.api import KubeError
 from ekspath.testing import deploy, review
 from tests.stacks import ADMIN, BASE
 from tests.unit.cases.parts import IAM, verdict
@@ -58,3 +64,14 @@ def test_a_web_identity_keeps_its_session_name_and_wins_over_inherited_keys():
 def test_a_web_identity_token_as_text_is_refused():
     settings = {"aws:assumeRoleWithWebIdentity": {"roleArn": ADMIN, "webIdentityToken": "text"}}
     assert verdict(review(BASE, config=settings).findings) == ["token-identity access.mode"]
+
+
+@pytest.mark.parametrize(("limit", "admitted", "attempts"), [(60, True, 3), (0, False, 1)])
+def test_the_wait_for_access_outlasts_refusals_and_has_a_limit(monkeypatch, limit, admitted, attempts):
+    answers = [KubeError("Unauthorized", 401), {"status": {"allowed": False}}, {"status": {"allowed": True}}]
+    monkeypatch.setattr(admission, "Api", lambda *_: mock.Mock(call=mock.Mock(side_effect=answers)))
+    monkeypatch.setattr(admission, "LIMIT_SECONDS", limit)
+    monkeypatch.setattr(admission, "INTERVAL_SECONDS", 0)
+    aws = mock.Mock(ask_again=mock.AsyncMock(return_value={"token": "fake"}))
+    assert asyncio.run(admission.is_admitted_in_time(aws, "demo", "https://127.0.0.1", "")) is admitted
+    assert aws.ask_again.await_count == attempts

@@ -12,7 +12,7 @@ from ekspath.plan.addresses import Tier
 from ekspath.plan.kubeconfig import kubeconfig
 from ekspath.plan.workloads import IdentityPlan
 from ekspath.resources.cluster_ref import ClusterRef
-from ekspath.resources.waiting import after_propagation
+from ekspath.resources.waiting import after_admission
 from ekspath.spec.arns import IamArn
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def provider_for(
     return k8s.Provider(
         name,
         # The provider signs in once as it starts, and takes a refusal for an unreachable cluster.
-        kubeconfig=after_propagation(access, config) if _entry_is_fresh(plane) else config,
+        kubeconfig=after_admission(plane, access, config) if _entry_is_fresh(plane) else config,
         # Without it a new CA would replace the provider, and so every object. The endpoint changes only with the
         # cluster itself, which its name and ARN do not.
         cluster_identifier=plane.cluster.endpoint,

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 
 import pulumi
 
+from ekspath.resources.cluster_ref import ClusterRef
+
 PROPAGATION_SECONDS = 20
-"""IAM and access entries take several seconds to work, and no look-up tells when they do."""
+"""A new IAM role takes several seconds to work, and no look-up tells when it does."""
 
 
 def after(resources: Iterable[pulumi.Resource], value: pulumi.Input[str]) -> pulumi.Output[str]:
@@ -18,3 +20,24 @@ def after_propagation(resources: Iterable[pulumi.Resource], value: pulumi.Input[
     """The same, and in an update a pause later. It is for a call that its provider tries only once."""
     seconds = 0 if pulumi.runtime.is_dry_run() else PROPAGATION_SECONDS
     return after(resources, value).apply(lambda known: asyncio.sleep(seconds, known))
+
+
+def after_admission(
+    plane: ClusterRef, access: Iterable[pulumi.Resource], value: pulumi.Output[str]
+) -> pulumi.Output[str]:
+    """The value, once the cluster admits the deployer through these resources or the time for that has run out."""
+    if pulumi.runtime.is_dry_run():
+        return value
+    place = pulumi.Output.all(after(access, plane.cluster.endpoint), plane.cluster.certificate_authority.data)
+    return pulumi.Output.all(value, place.apply(lambda known: _admission(plane, *known))).apply(
+        lambda known: str(known[0])
+    )
+
+
+async def _admission(plane: ClusterRef, endpoint: str, certificate: str) -> None:
+    from ekspath.account.admission import LIMIT_SECONDS, is_admitted_in_time  # slow, and few runs need it
+
+    if not await is_admitted_in_time(plane.review.lookups, plane.plan.cluster.name, endpoint, certificate):
+        pulumi.warn(
+            f"After {LIMIT_SECONDS} seconds the deployer still cannot write in kube-system. Going on regardless."
+        )
