@@ -72,12 +72,9 @@ def test_the_last_role_signs_in_under_its_session_name_and_leaves_no_trace(live,
 def test_a_renamed_role_outlives_its_nodes_and_a_taken_name_is_refused(live, caller):
     live.settings = {"aws:assumeRoles": CHAIN, "aws:accessKey": caller.access_key_id}
     live.settings |= {"aws:secretKey": caller.secret_access_key}
-    assert live.refused({"nodeRoles": {"managed": {"name": "HUB"}}}).keys() >= {
-        ("role-name-taken", "nodeRoles.managed.name"),
-        ("group-replaced", "nodeGroups.system.role"),
-    }
+    assert ("role-name-taken", "nodeRoles.managed.name") in live.refused({"nodeRoles": {"managed": {"name": "HUB"}}})
 
-    edit = {"nodeRoles": {"managed": {"name": "workers"}}, "nodeGroups": {"system": {"allowReplacement": True}}}
+    edit = {"nodeRoles": {"managed": {"name": "workers"}}}
     result = live.up(edit)
     assert ("create-replacement", "Role", "eks-managed") in changed(result)
     old_group = step_of(result, "delete-replaced", "NodeGroup", "eks-system")

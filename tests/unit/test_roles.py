@@ -38,8 +38,6 @@ def named():
     [
         ({}, []),
         (cluster_role(name=None), ["cluster-replaced controlPlane.role"]),
-        (nodes(name=None), ["group-replaced nodeGroups.system.role"]),
-        (nodes(name="other"), ["group-replaced nodeGroups.system.role"]),
         (identity(role={"name": "other"}), ["role-replaced identities.app.role"]),
         ({"nodeRoles": {"karpenter": {"name": "other"}}}, ["role-replaced nodeRoles.karpenter"]),
         (
@@ -52,6 +50,14 @@ def named():
 def test_an_edit_of_a_fixed_name_or_path_is_seen(named, edit, expected):
     edited = review(patched(edit, patched(NAMED)), FakeAccount(resources=named.resources))
     assert errors_and_warnings(edited) == expected
+
+
+@pytest.mark.parametrize("name", [None, "other"])
+def test_a_group_is_replaced_with_its_named_role(named, name):
+    edited = review(patched(nodes(name=name), patched(NAMED)), FakeAccount(resources=named.resources))
+    (change,) = (each for each in edited.findings if each.code == "group-changes")
+    assert "replaced" in change.message
+    assert "role" in change.message
 
 
 def test_renaming_the_role_of_auto_modes_pools_would_replace_the_cluster():

@@ -29,15 +29,16 @@ def after_admission(
     if pulumi.runtime.is_dry_run():
         return value
     place = pulumi.Output.all(after(access, plane.cluster.endpoint), plane.cluster.certificate_authority.data)
-    return pulumi.Output.all(value, place.apply(lambda known: _admission(plane, *known))).apply(
-        lambda known: str(known[0])
-    )
+    waited: pulumi.Output[bool] = place.apply(lambda known: _admission(plane, *known))
+    return pulumi.Output.all(value, waited).apply(lambda known: str(known[0]))
 
 
-async def _admission(plane: ClusterRef, endpoint: str, certificate: str) -> None:
+async def _admission(plane: ClusterRef, endpoint: str, certificate: str) -> bool:
     from ekspath.account.admission import LIMIT_SECONDS, is_admitted_in_time  # slow, and few runs need it
 
-    if not await is_admitted_in_time(plane.review.lookups, plane.plan.cluster.name, endpoint, certificate):
+    admitted = await is_admitted_in_time(plane.review.lookups, plane.plan.cluster.name, endpoint, certificate)
+    if not admitted:
         pulumi.warn(
             f"After {LIMIT_SECONDS} seconds the deployer still cannot write in kube-system. Going on regardless."
         )
+    return admitted

@@ -130,7 +130,7 @@ def _run(program: Callable[[], object], cloud: "_Cloud", config: Mapping[str, An
         mock.patch("ekspath.resources.review._drain_obstacle", drain_obstacle),
         mock.patch("ekspath.resources.drain._start", drain),
         mock.patch("ekspath.resources.waiting.PROPAGATION_SECONDS", 0),
-        mock.patch("ekspath.resources.waiting._admission", mock.AsyncMock(return_value=None)),
+        mock.patch("ekspath.resources.waiting._admission", mock.AsyncMock(return_value=True)),
         # The SDK sends the call stack with each resource. It is slow to collect, and nothing here reads it.
         mock.patch.object(sys, "tracebacklimit", 1, create=True),
     ):

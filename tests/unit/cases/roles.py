@@ -120,8 +120,8 @@ RUNNING_STACK = {
     "a name for the cluster role": (cluster_role(name="eks"), {}, "cluster-replaced controlPlane.role"),
     "a path for the cluster role": (cluster_role(path="/eks/"), {}, "cluster-replaced controlPlane.role"),
     "a policy for the cluster role": (cluster_role(policies="ReadOnlyAccess"), {}),
-    "a name for a group's role": (nodes(name="nodes"), {}, "group-replaced @.role"),
-    "a path for a group's role": (both(nodes(path="/eks/"), access(mode="API")), {}, "group-replaced @.role"),
+    "a name for a group's role": (nodes(name="nodes"), {}, "group-changes @"),
+    "a path for a group's role": (both(nodes(path="/eks/"), access(mode="API")), {}, "group-changes @"),
 }
 
 ACCEPTED = {
