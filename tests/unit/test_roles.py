@@ -56,8 +56,7 @@ def test_an_edit_of_a_fixed_name_or_path_is_seen(named, edit, expected):
 def test_a_group_is_replaced_with_its_named_role(named, name):
     edited = review(patched(nodes(name=name), patched(NAMED)), FakeAccount(resources=named.resources))
     (change,) = (each for each in edited.findings if each.code == "group-changes")
-    assert "replaced" in change.message
-    assert "role" in change.message
+    assert change.message.startswith("system will be replaced")
 
 
 def test_renaming_the_role_of_auto_modes_pools_would_replace_the_cluster():
