@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import time
 from base64 import b64decode
 from collections import Counter
@@ -91,6 +92,10 @@ class Deployment:
         assert [step for step in result.changes if step.finished and step.type != "pulumi:pulumi:Stack"] == []
         assert self.changing_calls() == []
         return result
+
+    def recover(self, *flags, **options):
+        project, command = self.stack.project, (sys.executable, "-m", "ekspath.cli", "recover", self.stack.name)
+        return self.sandbox.run(*command, *flags, cwd=project.directory, env=project.env, **options)
 
     def await_throttling(self, running, operation):
         while not any(call.operation == operation and call.status >= 400 for call in self.control.calls()):

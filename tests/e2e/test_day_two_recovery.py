@@ -1,7 +1,6 @@
 """One cluster whose create, replacement and destroy are killed at each stage, and `ekspath recover`. In order."""
 
 import re
-import sys
 import time
 from collections import Counter
 
@@ -63,16 +62,10 @@ def kill_in_the_middle(live, service, call, wait, verb="up"):
     live.control.fail(service, wait, times=0)
 
 
-def recover(live, *flags, **options):
-    project = live.stack.project
-    command = (sys.executable, "-m", "ekspath.cli", "recover", live.stack.name, *flags)
-    return live.sandbox.run(*command, cwd=project.directory, env=project.env, **options)
-
-
 def recovered(live, action, kind):
     """Recover, with this action for a resource of this class and no call that changes AWS. Returns the resources."""
     started = time.time()
-    printed = recover(live, "--yes").stdout
+    printed = live.recover("--yes").stdout
     assert re.search(rf"^  {action} +aws:\S+:{kind} ", printed, re.MULTILINE), printed
     assert [call for call in live.changing_calls() if call.start > started] == []
     state = live.stack.state()
@@ -136,7 +129,7 @@ def test_groups_whose_nodes_never_joined_are_replaced_by_the_next_up_and_no_capa
 def test_a_running_replacement_is_left_alone_and_once_killed_has_made_nothing(live):
     live.keep({"nodeGroups": {"system": {"instanceTypes": ["m6i.large"]}}})
     running = held_before(live, "eks", "CreateNodegroup")
-    declined = recover(live, input="n\n", check=False)
+    declined = live.recover(input="n\n", check=False)
     assert (declined.returncode, "NodeGroup eks-system" in declined.stdout) == (1, True)
     assert "locked" in live.stack.refresh(check=False).output
 
@@ -156,7 +149,7 @@ def test_a_killed_replacement_is_imported_and_the_old_group_waits_to_be_deleted(
     assert (len(groups), statuses(live)) == (3, {"ACTIVE": 3})
 
     before = live.stack.state()
-    assert "No operation was pending" in recover(live, input="y\n").stdout
+    assert "No operation was pending" in live.recover(input="y\n").stdout
     assert live.stack.state() == before
     # The program knows of the old group, so it drains that before Pulumi deletes it.
     assert "group-duplicated" not in {code for code, _ in findings(live.preview())}

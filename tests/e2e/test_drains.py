@@ -148,7 +148,7 @@ def test_going_back_after_a_killed_drain_opens_the_nodes_again(live, web):
     running = live.stack.start("up")
     eventually(lambda: len(cordoned(live)) == 3)
     kill(running)
-    live.stack.pulumi("cancel", "--yes")
+    live.recover("--yes")
     kept = cordoned(live)
     with web.watched() as witness:
         live.up({"nodeGroups": {"main": group(size=SIZE), "other": None}})
