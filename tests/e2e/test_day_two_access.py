@@ -92,7 +92,8 @@ def test_the_provider_assumes_a_role_and_the_creator_is_revoked(live):
 def test_a_read_only_role_previews_and_sees_no_change(live):
     live.settings = {}
     result = live.up(env=live.control.credentials(DEPLOYER).env)
-    assert {step.type for step in result.changes} <= {"pulumi:providers:aws", "pulumi:providers:kubernetes"}
+    signing_in = {"pulumi:providers:aws", "pulumi:providers:kubernetes", "pulumi-python:dynamic/ekspath:Cleanup"}
+    assert {step.type for step in result.changes} <= signing_in
 
     reader = live.control.credentials(READER, read_only=True).env
     for flags in ((), ("--refresh",)):

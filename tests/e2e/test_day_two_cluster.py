@@ -173,7 +173,7 @@ def test_without_kubernetes_an_edit_in_aws_is_made_and_one_of_aws_auth_fails(liv
     (tmp_path / "aws").chmod(0o755)
     expired = {"PATH": f"{tmp_path}{os.pathsep}{live.sandbox.env['PATH']}"}
     edit = {"deletionProtection": False, "endpoint": {"publicCidrs": ["198.51.100.0/24"]}}
-    assert changed(live.up(edit, env=expired)) == {("update", "Cluster", "eks")}
+    assert changed(live.up(edit, env=expired)) == {("update", "Cluster", "eks"), ("update", "Cleanup", "eks")}
     assert live.cluster()["resourcesVpcConfig"]["publicAccessCidrs"] == ["198.51.100.0/24"]
 
     mapping = {"arn": f"{IAM}:role/late", "groups": ["readers"]}
@@ -197,6 +197,7 @@ def test_an_unprotected_stack_is_destroyed_in_order_without_its_api_server(live,
         stuck = live.stack.destroy(check=False)
         assert [step.name for step in stuck.changes if not step.finished and "kubernetes" in step.type] == ["own"]
         assert "PULUMI_K8S_DELETE_UNREACHABLE" in stuck.output
+        assert "may be left in AWS" in stuck.output
         result = live.stack.destroy("--parallel=32", env={"PULUMI_K8S_DELETE_UNREACHABLE": "true"})
 
     assert step_of(result, "delete", "Cluster", "eks").finished < step_of(result, "delete", "Vpc", "eks").started

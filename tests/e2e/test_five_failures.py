@@ -176,6 +176,8 @@ def test_4_and_5_with_no_kubeconfig_a_new_authority_and_another_profile_aws_auth
 def test_5_the_providers_are_the_pinned_versions(stack, cluster):
     pins = dict(re.findall(r"^pulumi-(aws|kubernetes)==(\S+)", (ROOT / "requirements.txt").read_text(), re.MULTILINE))
 
-    providers = [each for each in stack.state()["resources"] if each["type"].startswith("pulumi:providers:")]
+    # The engine's own provider and its host of dynamic resources come with the engine.
+    pinned = re.compile(r"pulumi:providers:(?!pulumi$|pulumi-python$)")
+    providers = [each for each in stack.state()["resources"] if pinned.match(each["type"])]
 
     assert {(each["type"].rpartition(":")[2], each["inputs"]["version"]) for each in providers} == set(pins.items())

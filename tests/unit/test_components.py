@@ -133,7 +133,8 @@ def test_an_arn_that_is_an_output_needs_a_name():
 def test_the_providers_keys_are_secret_in_the_kubeconfig():
     stack = deploy(small(), config={"aws:accessKey": "id", "aws:secretKey": "hunter3"})
     holders = [(each, key) for each in stack.resources for key, value in each.inputs.items() if "hunter" in str(value)]
-    assert [(key, key in each.secret_inputs) for each, key in holders] == [("kubeconfig", True)]
+    # One is the Kubernetes provider's, and one the clean-up's.
+    assert [(key, key in each.secret_inputs) for each, key in holders] == [("kubeconfig", True)] * 2
     assert "hunter" not in json.dumps(stack.outputs)
 
 

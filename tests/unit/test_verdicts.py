@@ -83,8 +83,9 @@ def test_every_check_has_a_case_and_a_code_of_its_own():
     expected += [each for _, _, *found in (*NEW_STACK.values(), *RUNNING_STACK.values()) for each in found]
     expected += [each for _, _, *found in together.BY_REGION.values() for each in found]
     codes = [check.code for check in checks.CHECKS]
-    # These are tested above, and in test_changes.py, test_drift.py and test_secrets.py.
+    # These are tested above, and in test_changes.py, test_destroy.py, test_drift.py and test_secrets.py.
     assert set(codes) - codes_in(expected) == {
+        "karpenter-in-use",
         *("token-identity", "group-duplicated", "tag-not-secret", "value-not-secret"),
         *("group-undecided", "template-unchecked", "instance-type-order", "group-gone", "entries-partly-checked"),
         "drain-unchecked",  # tests/e2e/test_drains.py

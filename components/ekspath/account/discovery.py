@@ -50,6 +50,9 @@ class Discovery:
         if self._recorded:
             work += [GroupDiscovery(self._aws, self._account, self._state, self._owner, self._recorded).run()]
             work += [attempt(self._account, "whether this stack's roles and keys exist", self._roles_and_keys())]
+            work += [attempt(self._account, "Karpenter's nodes", self._karpenter_nodes(), essential=True)]
+            cleanup = self._state.get("EksCluster", "Cleanup", self._owner.cluster)
+            self._live.protected = any(each.get("deletionProtection") for each in (self._recorded, cleanup))
         await together(work)
         cluster = self._live.cluster
         if cluster and self._recorded and cluster.mode.has_entries:
@@ -179,6 +182,14 @@ class Discovery:
         )
         self._live.unchecked_principals = len(people[MAX_PRINCIPALS:])
         await together(map(self._entry, people[:MAX_PRINCIPALS]))
+
+    async def _karpenter_nodes(self) -> None:
+        deployed = self._state.get("Karpenter", "Queue", f"{self._owner.cluster}-karpenter")
+        if deployed and not self._spec.karpenter.enabled:
+            owned = f"tag:kubernetes.io/cluster/{self._recorded['name']}"
+            filters = where(**{owned: ["owned"], "tag-key": ["karpenter.k8s.aws/ec2nodeclass"]})
+            answer = await self._aws.get("ec2/getInstances", filters=filters, instanceStateNames=["pending", "running"])
+            self._live.karpenter_nodes = sorted(answer.get("ids") or ())
 
     async def _stale_nodes(self) -> None:
         """Self-managed nodes that nobody replaced can be older than their group's template."""

@@ -115,6 +115,10 @@ class Live:
     foreign_cluster: str | None = None
     """The `ekspath:stack` tag of a cluster that has this one's name and is not in the state. It may be empty."""
     foreign_log_group: bool = False
+    protected: bool = False
+    """Whether the state still has `deletionProtection` on, as it does until an update that lifts it has finished."""
+    karpenter_nodes: list[str] = field(default_factory=list)
+    """The instances that Karpenter runs. They are looked up only when the file turns Karpenter off."""
 
     @property
     def all_groups(self) -> list[LiveGroup]:

@@ -1,7 +1,6 @@
 """One set of checks, for `ekspath check`, for previews and updates, and for components used from Python."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -43,14 +42,11 @@ from ekspath.checks import (  # noqa: F401 (importing a topic registers its chec
 )
 from ekspath.checks.registry import CHECKS, Check, whole
 from ekspath.checks.shared import MAX_GROUP_BYTES, SharedOptions
+from ekspath.checks.team import TeamCheck, run_team_check
 from ekspath.findings import Finding, Severity, at_most
 from ekspath.plan.cluster import Plan
-from ekspath.spec.base import UnreadableError
 
 __all__ = ["CHECKS", "TeamCheck", "run", "without_silenced"]
-
-TeamCheck = Callable[[Plan], Iterable[Finding]]
-"""A platform team's own check."""
 
 # A value that cannot be right also fails its look-up. One finding says so, and not two.
 _CAUSES = {
@@ -76,9 +72,7 @@ def run(plan: Plan, extra: Sequence[TeamCheck] = ()) -> list[Finding]:
         findings = [finding for finding in findings if finding.code != "code-unknown"]
     findings = [silencing.waived(plan, each) if each.code in silencing.WAIVABLE else each for each in findings]
     for team_check in extra:
-        of_team: list[Finding] = []
-        with suppress(UnreadableError):
-            of_team.extend(team_check(plan))
+        of_team = run_team_check(team_check, plan)
         findings += [silencing.waived(plan, each) for each in shared.merged((each, []) for each in of_team)]
     return without_silenced(plan, dict.fromkeys(findings))
 

@@ -4,7 +4,7 @@ from ekspath.account.live import NEW
 from ekspath.catalog.addons import CNI, CUSTOM_NETWORKING
 from ekspath.catalog.versions import MAX_KUBELET_SKEW, minor
 from ekspath.checks.registry import Problem, Problems, error, note, warning
-from ekspath.findings import KeyPath, listed
+from ekspath.findings import KeyPath, counted, listed
 from ekspath.plan.addresses import Tier
 from ekspath.plan.cluster import Plan
 from ekspath.plan.node_role import AUTO_MODE, FARGATE
@@ -188,6 +188,18 @@ def auto_mode_off(plan: Plan) -> Problems:
         yield Problem(
             ("autoMode",), "EKS will end Auto Mode's nodes and delete its load balancers.", "move workloads first."
         )
+
+
+@error("karpenter-in-use", account=True)
+def karpenter_in_use(plan: Plan) -> Problems:
+    """Karpenter is turned off while its nodes run."""
+    if nodes := plan.live.karpenter_nodes:
+        message = (
+            f"Karpenter still runs {counted(len(nodes), 'node')}, such as {nodes[0]}. "
+            "Without its roles they would be cut off from the cluster, and nothing would terminate them."
+        )
+        fix = "keep it on, delete its NodePools with kubectl, and turn it off once those nodes are gone."
+        yield Problem(("karpenter",), message, fix)
 
 
 @note("cluster-upgrades", account=True)

@@ -19,6 +19,7 @@ from ekspath.resources.control_plane import ControlPlane
 from ekspath.resources.disk_keys import grant_disk_keys
 from ekspath.resources.drain import drain_after
 from ekspath.resources.fargate import fargate_profiles
+from ekspath.resources.guard import Guards
 from ekspath.resources.identity import WorkloadIdentity
 from ekspath.resources.karpenter import Karpenter
 from ekspath.resources.network import Network
@@ -100,6 +101,14 @@ class EksCluster(Component):
         """A Kubernetes provider for your own objects."""
         return self.control_plane.provider
 
+    def guard(self, name: str, resources: Sequence[pulumi.Resource]) -> None:
+        """Put your own resources under `deletionProtection`.
+
+        A destroy also keeps them until the load balancers and Karpenter's nodes are gone, so list those controllers.
+        """
+        # It is not a child, since those resources may depend on this component, and so on all of its children.
+        self._guards.add(f"{self._prefix}-{name}", resources, None)
+
     def core_data(self) -> "pulumi_eks.CoreDataArgs":
         """What `eks.ManagedNodeGroup` and `eks.NodeGroupV2` of pulumi-eks take as their `cluster`."""
         return self._core_data
@@ -126,12 +135,8 @@ class EksCluster(Component):
         return groups
 
     def _guard(self, parts: list[pulumi.Resource]) -> None:
-        """An empty protected resource that depends on all others, and so is the first that a destroy comes to.
-
-        Protecting the cluster alone would let the groups go first. Protecting everything would block their edits.
-        """
-        opts = self._child(depends_on=parts, protect=self.plan.cluster.deletion_protection)
-        pulumi.ComponentResource("ekspath:index:DeletionGuard", self._prefix, None, opts).register_outputs({})
+        self._guards = Guards(self._prefix, self.control_plane, self)
+        self._guards.add(self._prefix, parts, self)
 
     def _outputs(self) -> dict[str, Any]:
         plane, network = self.control_plane, self.network

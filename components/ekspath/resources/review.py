@@ -17,6 +17,7 @@ from ekspath.account.lookups import Lookups
 from ekspath.account.state import State, read_state
 from ekspath.account.survey import survey
 from ekspath.checks.parts import unmet_needs
+from ekspath.checks.team import excuse_broken_checks
 from ekspath.findings import Finding, KeyPath, Severity, counted
 from ekspath.plan.cluster import Plan
 from ekspath.resources.secrets import without_secret
@@ -78,7 +79,8 @@ class Review:
         found = [each for each in checks.run(plan, stack.checks) if not each.path or concerns(each.path)]
         others = [*autonaming_findings(pulumi.Config("pulumi").get_object("autonaming"))]
         others += unmet_needs(plan, self._declared)
-        located = map(stack.locate, [*checks.without_silenced(plan, [*stack.findings, *others]), *found])
+        others = [*excuse_broken_checks(plan, stack.findings), *others]
+        located = map(stack.locate, [*checks.without_silenced(plan, others), *found])
         findings = dict.fromkeys(without_secret(each, plan.secrets) for each in located)
         self.report(each for each in findings if each.severity is not Severity.ERROR and each not in self._reported)
         self._reported.update(findings)

@@ -1,0 +1,36 @@
+"""Tells a destroy of the whole stack from any other delete, by the engine's command line.
+
+Pulumi does not tell a provider why it deletes. `deleted_with` cannot tell either: in a targeted destroy, engine 3.125
+counts every resource as deleted. So any doubt here means "not a destroy".
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_DESTROYS = {"destroy", "down", "dn"}
+# A stack or a message can be called `destroy` too.
+_UPDATES = {"up", "update", "watch"}
+# Short flags that take no value can be run together with another, as in `-yt URN`.
+_NARROWING_FLAG = re.compile(r"--target|--exclude|-[defjryQ]*[tx]")
+_NARROWING_VARIABLES = ("PULUMI_OPTION_TARGET", "PULUMI_OPTION_EXCLUDE")
+
+
+def engine_arguments() -> list[str]:
+    """Those of the nearest `pulumi` among this process's ancestors. Empty where there is none to be seen."""
+    with suppress(psutil.Error):
+        for process in psutil.Process().parents():
+            program, *arguments = process.cmdline() or [""]
+            if Path(program).stem.lower() == "pulumi":
+                return arguments
+    return []
+
+
+def destroys_everything(arguments: Sequence[str], environment: Mapping[str, str]) -> bool:
+    narrowed = any(map(_NARROWING_FLAG.match, arguments)) or any(
+        name.startswith(_NARROWING_VARIABLES) for name in environment
+    )
+    return bool(_DESTROYS.intersection(arguments)) and _UPDATES.isdisjoint(arguments) and not narrowed

@@ -1,0 +1,40 @@
+"""What a destroy comes to first."""
+
+from collections.abc import Sequence
+
+import pulumi
+
+from ekspath.resources.cleanup import Cleanup
+from ekspath.resources.cluster_ref import ClusterRef
+from ekspath.resources.kubernetes import kubeconfig_for
+
+# Pulumi's refusal quotes the resource's name and nothing else of ours, so the name says what to do.
+_ADVICE = "set-deletionProtection-to-false-and-run-pulumi-up-first"
+
+
+class Guards:
+    """Each guard is an empty protected resource, on top of a clean-up that depends on all that is guarded.
+
+    Protecting the cluster alone would let the groups go first. Protecting everything would block their edits.
+    """
+
+    def __init__(self, name: str, plane: ClusterRef, parent: pulumi.Resource) -> None:
+        self._plane = plane
+        self._cleanups: list[pulumi.Resource] = []
+        # Pulumi's host of dynamic resources. A default one would start last, and a stack can forbid those.
+        self._host = pulumi.ProviderResource("pulumi-python", name, None, pulumi.ResourceOptions(parent=parent))
+
+    def add(self, name: str, resources: Sequence[pulumi.Resource], parent: pulumi.Resource | None) -> None:
+        plane, token = self._plane, self._plane.review.token
+        protected = plane.plan.cluster.deletion_protection
+        cleanup = Cleanup(
+            name,
+            None if token.obstacle else kubeconfig_for(plane, token),
+            protected,
+            pulumi.ResourceOptions(parent=parent, provider=self._host, depends_on=[*self._cleanups, *resources]),
+        )
+        self._cleanups = [cleanup]
+        opts = pulumi.ResourceOptions(
+            parent=parent, depends_on=[cleanup], protect=protected, aliases=[pulumi.Alias(name=name)]
+        )
+        pulumi.ComponentResource("ekspath:index:DeletionGuard", f"{name}-{_ADVICE}", None, opts).register_outputs({})
