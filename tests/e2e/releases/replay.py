@@ -27,7 +27,7 @@ def replay(recording):
             parent=made[line["parent"]] if "parent" in line else None,
             provider=made[line["provider"]] if "provider" in line else None,
             depends_on=[made[each] for each in line.get("after", ())],
-            version=None if package == "ekspath" else version(f"pulumi-{package}"),
+            version=None if package in ("ekspath", "pulumi-python") else version(f"pulumi-{package}"),
         )
         if package == "ekspath":
             made.append(pulumi.ComponentResource(line["type"], line["name"], None, opts))
