@@ -68,8 +68,8 @@ def test_a_web_identity_token_as_text_is_refused():
 
 @pytest.mark.parametrize(("limit", "admitted", "attempts"), [(60, True, 3), (0, False, 1)])
 def test_the_wait_for_access_outlasts_refusals_and_has_a_limit(monkeypatch, limit, admitted, attempts):
-    answers = [KubeError("Unauthorized", 401), {"status": {"allowed": False}}, {"status": {"allowed": True}}]
-    monkeypatch.setattr(admission, "Api", lambda *_: mock.Mock(call=mock.Mock(side_effect=answers)))
+    answers = [KubeError("Unauthorized", 401), False, True]
+    monkeypatch.setattr(admission, "Api", lambda *_: mock.Mock(may=mock.Mock(side_effect=answers)))
     monkeypatch.setattr(admission, "LIMIT_SECONDS", limit)
     monkeypatch.setattr(admission, "INTERVAL_SECONDS", 0)
     aws = mock.Mock(ask_again=mock.AsyncMock(return_value={"token": "fake"}))

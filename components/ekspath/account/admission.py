@@ -11,7 +11,7 @@ LIMIT_SECONDS = 120
 INTERVAL_SECONDS = 2
 
 # The entry and its policy take effect separately, so signing in is not proof enough.
-_REVIEW = {"spec": {"resourceAttributes": {"verb": "create", "resource": "configmaps", "namespace": "kube-system"}}}
+_RIGHT = {"verb": "create", "resource": "configmaps", "namespace": "kube-system"}
 
 
 async def is_admitted_in_time(aws: Lookups, name: str, endpoint: str, certificate: str) -> bool:
@@ -21,9 +21,7 @@ async def is_admitted_in_time(aws: Lookups, name: str, endpoint: str, certificat
         with suppress(KubeError, LookupFailedError):
             # The API server remembers a token that it has refused, so each attempt has a new one.
             token = (await aws.ask_again("eks/getClusterAuth", name=name))["token"]
-            path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-            answer = await asyncio.to_thread(api.call, "POST", path, _REVIEW)
-            if answer and answer["status"]["allowed"]:
+            if await asyncio.to_thread(api.may, _RIGHT):
                 return True
         if time.monotonic() >= deadline:
             return False

@@ -36,14 +36,9 @@ class KubeSession:
 
     async def drain_obstacle(self) -> DrainObstacle | None:
         try:
-            denied = [words for words, right in _RIGHTS.items() if not await self.run(self._may, right)]
+            denied = [words for words, right in _RIGHTS.items() if not await self.run(self.api.may, right)]
         except (KubeError, LookupFailedError) as error:
             if getattr(error, "status", None) == HTTPStatus.UNAUTHORIZED:
                 return DrainObstacle("the cluster does not let the deployer in")
             return DrainObstacle(f"the Kubernetes API cannot be reached ({error})")
         return DrainObstacle(f"the deployer may not {denied[0]}", signed_in=True) if denied else None
-
-    def _may(self, right: dict[str, str]) -> bool:
-        review = {"spec": {"resourceAttributes": right}}
-        answer = self.api.call("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review)
-        return bool(answer and answer["status"]["allowed"])

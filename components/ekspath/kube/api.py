@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from http import HTTPStatus
 
 from kubernetes.client import ApiClient, ApiException, Configuration
@@ -51,6 +51,12 @@ class Api:
             causes = (each.get("message", "") for each in answer.get("details", {}).get("causes", ()))
             raise KubeError(" ".join([answer.get("message") or response.reason, *causes]), response.status)
         return answer
+
+    def may(self, right: Mapping[str, str]) -> bool:
+        """Whether the caller has a right, such as the `verb` create on the `resource` pods."""
+        review = {"spec": {"resourceAttributes": right}}
+        answer = self.call("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review)
+        return bool(answer and answer["status"]["allowed"])
 
     def list(self, path: str, **query: str | int) -> list[Object]:
         """Every item of a collection. There is none of a kind that the cluster does not know."""

@@ -90,7 +90,9 @@ class EksCluster(Component):
         self.capabilities = {key: capability(name, key, each, plane, self) for key, each in wanted.items()}
 
         parts = [self.network, plane, self.aws_auth, self.addons, self.karpenter, *nodes, *self.capabilities.values()]
-        self._guard([*filter(None, parts), *roles.values(), *self.node_groups.values(), *self.identities.values()])
+        parts += [*roles.values(), *self.node_groups.values(), *self.identities.values()]
+        self._guards = Guards(name, plane, self)
+        self._guards.add(name, [*filter(None, parts)], self)
         self.outputs = self._outputs()
         scaling_groups = {each.component: self.node_groups[each.name].auto_scaling_group_name for each in plan.groups}
         others = [plane.cluster, *self.fargate_profiles.values(), *self.addons.addons.values()]
@@ -133,10 +135,6 @@ class EksCluster(Component):
             groups[group.name] = made
             by_key.setdefault(group.key, []).append(made.group)
         return groups
-
-    def _guard(self, parts: list[pulumi.Resource]) -> None:
-        self._guards = Guards(self._prefix, self.control_plane, self)
-        self._guards.add(self._prefix, parts, self)
 
     def _outputs(self) -> dict[str, Any]:
         plane, network = self.control_plane, self.network
