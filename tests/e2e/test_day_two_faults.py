@@ -161,8 +161,9 @@ def test_a_new_default_reaches_a_running_group_only_with_its_next_roll(live):
     """The next release of ekspath, which renders every template differently."""
     main = live.stack.project.directory / "__main__.py"
     original = main.read_text()
-    patch = "from ekspath.plan import user_data\nreal = user_data._script\n"
-    patch += "user_data._script = lambda node: real(node) + 'echo new default\\n'\n"
+    patch = "from ekspath.plan import user_data\nreal = user_data._multipart\n"
+    patch += "new = ('text/x-shellscript', '#!/bin/sh\\necho new default\\n')\n"
+    patch += "user_data._multipart = lambda parts, boundary: real([*parts, new], boundary)\n"
     main.write_text(patch + original)
     assert_no_node_changes(live)
     live.up({"nodeGroups": {"system": {"disk": 60, "image": None}}})
