@@ -61,11 +61,12 @@ def test_the_last_role_signs_in_under_its_session_name_and_leaves_no_trace(live,
     assert who_signs_in(live, caller.env) == "arn:aws:sts::123456789012:assumed-role/deployer/second"
     state = live.stack.state("--show-secrets")
     assert_no_credentials(state)
-    (kubeconfig,) = (
+    kubeconfigs = [
         each["inputs"]["kubeconfig"] for each in state["resources"] if "kubeconfig" in each.get("inputs", {})
-    )
+    ]
+    assert len(kubeconfigs) == 2  # The provider's, and the clean-up's.
     for trace in ("someones-laptop", caller.secret_access_key, str(live.stack.project.directory), ".venv"):
-        assert trace not in json.dumps(kubeconfig)
+        assert trace not in json.dumps(kubeconfigs)
     assert live.preview(None, "--refresh", env=caller.env).changes == []
 
 

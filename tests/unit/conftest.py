@@ -13,6 +13,13 @@ def _fixed_day():
         yield
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _no_output_as_text():
+    """Pulumi only warns where an Output is turned into text."""
+    with mock.patch.dict(os.environ, PULUMI_ERROR_OUTPUT_STRING="true"):
+        yield
+
+
 @pytest.fixture
 def snapshot():
     """Compares text with a file in snapshots/. `UPDATE_SNAPSHOTS=1 pytest` rewrites the files."""

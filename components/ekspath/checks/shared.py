@@ -42,7 +42,7 @@ def _size(value: object) -> int:
         return _BYTES_PER_VALUE + sum(len(key) + _size(item) for key, item in value.items())
     if isinstance(value, list):
         return _BYTES_PER_VALUE + sum(map(_size, value))
-    text = str(value)
+    text = value if isinstance(value, str) else repr(value)
     return len(text) + _BYTES_PER_VALUE * (1 + sum(map(text.count, "\n,;&|")) + len(text.split()) // 2)
 
 

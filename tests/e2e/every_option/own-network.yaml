@@ -89,6 +89,7 @@ config:
         kubeletConfig: {shutdownGracePeriod: 30s}
         imdsHopLimit: 2
         detailedMonitoring: true
+        size: {min: 1, max: 2}
         rollout: {maxUnavailable: 2, surge: false, force: true}
         role: extra
       pinned-bottlerocket:
