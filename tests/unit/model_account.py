@@ -18,10 +18,6 @@ class CallFailedError(Exception):
     pass
 
 
-def _given(values):
-    return {key: value for key, value in values.items() if key != "tags"}
-
-
 def _scaling(group):
     return group.get("scalingConfig") or {
         "minSize": group["minSize"],

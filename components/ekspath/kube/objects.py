@@ -1,4 +1,4 @@
-"""What a drain needs to know of a pod or a node."""
+"""What a drain or a clean-up needs to know of a pod, a node or another object."""
 
 from typing import Any
 
@@ -33,8 +33,8 @@ def instance_id(node: Object) -> str:
     return provider_id.rpartition("/")[2]
 
 
-def is_leaving(pod: Object) -> bool:
-    return "deletionTimestamp" in pod["metadata"]
+def is_leaving(item: Object) -> bool:
+    return "deletionTimestamp" in item["metadata"]
 
 
 def controller(pod: Object) -> Object | None:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from ekspath.kube.api import Api, KubeError
-from ekspath.kube.objects import Object, annotation, name
+from ekspath.kube.objects import Object, annotation, is_leaving, name
 
 
 class Kind(NamedTuple):
@@ -140,7 +140,7 @@ class Teardown:
                 self._api.call("PATCH", NODE_CLAIM.path(claim), patch)
             self._delete(NODE_CLAIM, claim)
         # A pool that was there in this round may have made one more claim.
-        live_pools = [each for each in pools if "deletionTimestamp" not in each["metadata"]]
+        live_pools = [each for each in pools if not is_leaving(each)]
         return [*map(NODE_POOL.describe, live_pools), *(_held(NODE_CLAIM, each) for each in claims)]
 
     def _delete_node_classes(self) -> list[str]:
@@ -153,7 +153,7 @@ class Teardown:
         return self._api.list(f"{kind.api}/{kind.plural}")
 
     def _delete(self, kind: Kind, item: Object) -> None:
-        if "deletionTimestamp" not in item["metadata"]:
+        if not is_leaving(item):
             self._api.call("DELETE", kind.path(item))
             self._say_once(f"Deleting {kind.describe(item)}.")
 

@@ -139,8 +139,10 @@ class DrainRun:
         return await self._kube.run(self._eviction.round, old, others)
 
     async def _uncordon(self, groups: Collection[str]) -> None:
+        if not groups:
+            return
         try:
-            await (self._kube.run(uncordon, self._kube.api, groups) if groups else asyncio.sleep(0))
+            await self._kube.run(uncordon, self._kube.api, groups)
         except (KubeError, LookupFailedError) as error:
             nodes = f"The nodes of {listed(sorted(groups))} may still be cordoned ({error})."
             pulumi.warn(f"{nodes} Run `kubectl uncordon` on them.", self._parent)
